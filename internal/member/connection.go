@@ -1,0 +1,162 @@
+package member
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/atoll-dev/atoll/internal/egress"
+)
+
+// Address is where a member is, and how to recognise it.
+type Address struct {
+	Endpoint string
+	// CABundle is PEM. Empty means the system's roots.
+	CABundle string
+	// ServerName is the name in the member's certificate. Empty means the endpoint's host.
+	ServerName string
+}
+
+// Credential is a bearer token for a member.
+type Credential struct {
+	Token string
+	// Version names this token in a Health, which so never holds the token itself.
+	Version string
+}
+
+// Connection is the way to one member at one Address. It outlives outages and changes of token.
+type Connection struct {
+	address   Address
+	transport *egress.Transport
+	report    func(Health)
+	ctx       context.Context
+	cancel    context.CancelFunc
+	wake      chan struct{} // asks for a probe now
+	stopped   chan struct{} // closed when the last probe has ended
+
+	mu         sync.RWMutex
+	credential Credential
+	expectedID string
+	health     Health
+}
+
+// Connect starts to probe the member at address, and calls report, from one goroutine, with the first
+// Health and each that differs from the last. The Connection lasts until ctx ends or it is closed.
+func Connect(ctx context.Context, dialer *egress.Dialer, address Address, credential Credential, report func(Health)) (*Connection, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: address.ServerName}
+	if address.CABundle != "" {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM([]byte(address.CABundle)) {
+			return nil, errors.New("the CA bundle holds no PEM certificate")
+		}
+	}
+	c := &Connection{
+		address:    address,
+		transport:  dialer.NewTransport(config),
+		report:     report,
+		wake:       make(chan struct{}, 1),
+		stopped:    make(chan struct{}),
+		credential: credential,
+	}
+	c.ctx, c.cancel = context.WithCancel(ctx)
+	go c.monitor()
+	return c, nil
+}
+
+// Close ends the Connection and every request on it. Nothing is reported after it returns.
+func (c *Connection) Close() {
+	c.cancel()
+	<-c.stopped
+}
+
+// Context ends when the Connection does. Whatever is built on the Connection should live by it.
+func (c *Connection) Context() context.Context {
+	return c.ctx
+}
+
+// Address returns the address that the Connection was made with.
+func (c *Connection) Address() Address {
+	return c.address
+}
+
+// Config returns a configuration for client-go's clients. All of them share the Connection's sockets
+// and its current token, and none limits its own rate: the member's fair queuing does that.
+func (c *Connection) Config() *rest.Config {
+	return &rest.Config{
+		Host:           c.baseURL(),
+		Transport:      c,
+		UserAgent:      userAgent,
+		QPS:            -1,
+		WarningHandler: rest.NoWarnings{},
+	}
+}
+
+// SetCredential replaces the token for later requests, and probes with it. Open watches go on.
+func (c *Connection) SetCredential(credential Credential) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.credential != credential {
+		c.credential = credential
+		c.probeSoon()
+	}
+}
+
+// Expect names the member that the endpoint must answer as. Until then no request is carried.
+func (c *Connection) Expect(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.expectedID = id
+}
+
+// ErrUnavailable is wrapped by the error of a request that was not sent, because the member is down
+// or the endpoint is not known to be the member.
+var ErrUnavailable = errors.New("the member is unavailable")
+
+// RoundTrip sends req with the member's token. It implements http.RoundTripper.
+func (c *Connection) RoundTrip(req *http.Request) (*http.Response, error) {
+	token, err := c.admit()
+	if err != nil {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, err
+	}
+	resp, err := c.send(req, token)
+	if (err != nil && req.Context().Err() == nil) || (err == nil && resp.StatusCode == http.StatusUnauthorized) {
+		c.probeSoon()
+	}
+	return resp, err
+}
+
+// admit returns the token if a request may be sent now.
+func (c *Connection) admit() (string, error) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	switch {
+	case c.ctx.Err() != nil:
+		return "", fmt.Errorf("%w: its connection is closed", ErrUnavailable)
+	case c.health.Fault != NoFault:
+		return "", fmt.Errorf("%w: %s", ErrUnavailable, c.health.Message)
+	case c.expectedID == "" || c.health.ID != c.expectedID:
+		return "", fmt.Errorf("%w: %s has not answered as this member", ErrUnavailable, c.address.Endpoint)
+	default:
+		return c.credential.Token, nil
+	}
+}
+
+func (c *Connection) send(req *http.Request, token string) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Authorization", "Bearer "+token)
+	return c.transport.RoundTrip(req)
+}
+
+func (c *Connection) baseURL() string {
+	return strings.TrimRight(c.address.Endpoint, "/")
+}

@@ -1,0 +1,9 @@
+// Package member holds the hub's connections to members, and what it knows through them.
+//
+// A Connection belongs to one Cluster of one workspace, and is never looked up by member ID: a tenant
+// controls what its endpoint answers, so an ID proves nothing, and two workspaces that join one cluster
+// hold different tokens with different rights. Whoever may use a Cluster shares its Connection.
+//
+// A Connection watches its member's health and identity, and carries requests only while the endpoint
+// answers as the member that is expected. Every dial goes through egress.
+package member
