@@ -1,0 +1,81 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
+)
+
+const (
+	// OwnerAnnotation holds the creator of a Workspace as JSON. The hub sets it.
+	OwnerAnnotation = "experimental.tenancy.kcp.io/owner"
+	// WorkspaceFinalizer keeps a Workspace until everything in it and below it is gone.
+	WorkspaceFinalizer = "core.kcp.io/logicalcluster"
+	// WorkspaceInitialized is the condition that tells whether a workspace has been set up.
+	WorkspaceInitialized = "WorkspaceInitialized"
+)
+
+// Workspace is a Kubernetes API of its own, nested in the workspace that holds this object.
+// Deleting it deletes everything in it, its child workspaces included.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=ws,categories=kcp
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name=Type,type=string,JSONPath=`.spec.type.name`
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name=URL,type=string,JSONPath=`.spec.URL`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type Workspace struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	// +kubebuilder:default={}
+	Spec WorkspaceSpec `json:"spec"`
+	// +optional
+	// +kubebuilder:default={phase: Scheduling}
+	Status WorkspaceStatus `json:"status,omitzero"`
+}
+
+// WorkspaceSpec may be left out: the hub fills in every field, and none can change afterwards.
+type WorkspaceSpec struct {
+	// Type tells what the workspace is for.
+	// +optional
+	Type *WorkspaceTypeReference `json:"type,omitempty"`
+	// Cluster is the workspace's ID, which the hub chooses. No other workspace ever has it.
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
+	// URL is the workspace's address, for the server field of a kubeconfig. The hub sets it.
+	// +optional
+	URL string `json:"URL,omitempty"`
+}
+
+// WorkspaceTypeReference names a workspace type.
+type WorkspaceTypeReference struct {
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// Path is the workspace that defines the type.
+	// +optional
+	Path string `json:"path,omitempty"`
+}
+
+// WorkspaceStatus tells whether a workspace can be used.
+type WorkspaceStatus struct {
+	// Phase is Ready once the workspace accepts requests.
+	// +optional
+	Phase corev1alpha1.Phase `json:"phase,omitempty"`
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// WorkspaceList is a list of Workspaces.
+//
+// +kubebuilder:object:root=true
+type WorkspaceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Workspace `json:"items"`
+}
