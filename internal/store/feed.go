@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"k8s.io/klog/v2"
+)
+
+const (
+	loadPageSize = 2000
+	feedRetry    = 500 * time.Millisecond
+)
+
+// load brings the cache to etcd's present state by reading every key.
+func (s *Store) load(ctx context.Context) error {
+	var revision int64
+	loaded := map[string]*Object{}
+	for from, more := keyPrefix, true; more; {
+		page, err := s.etcd.Get(ctx, from, clientv3.WithRange(prefixEnd(keyPrefix)), clientv3.WithLimit(loadPageSize), clientv3.WithRev(revision))
+		if err != nil {
+			return fmt.Errorf("reading from etcd: %w", err)
+		}
+		if revision == 0 {
+			revision = page.Header.Revision
+		}
+		for _, kv := range page.Kvs {
+			if object := objectOf(kv); object != nil {
+				loaded[object.path] = object
+			}
+			from = string(kv.Key) + "\x00"
+		}
+		more = page.More
+	}
+	s.cache.replace(loaded, revision)
+	return nil
+}
+
+// replace makes the cache hold exactly these objects. Observers see the differences, and cursors expire.
+func (c *cache) replace(objects map[string]*Object, revision int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var gone []*Object
+	c.objects.Ascend(func(old *Object) bool {
+		if current := objects[old.path]; current == nil || current.created != old.created {
+			gone = append(gone, old)
+		} else if current.Revision == old.Revision {
+			delete(objects, old.path)
+		}
+		return true
+	})
+	for _, object := range gone {
+		c.apply(object, true, revision)
+	}
+	for _, object := range objects {
+		if len(c.observers) == 0 {
+			c.objects.ReplaceOrInsert(object)
+		} else {
+			c.apply(object, false, revision)
+		}
+	}
+	c.history.restart(revision)
+	c.advance(revision)
+}
+
+// feed keeps the cache current until the context ends.
+func (s *Store) feed(ctx context.Context) {
+	var logged string
+	for {
+		err := s.follow(ctx)
+		if errors.Is(err, rpctypes.ErrCompacted) {
+			err = s.load(ctx)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if err == nil {
+			continue
+		}
+		if err.Error() != logged {
+			logged = err.Error()
+			klog.ErrorS(err, "Lost the watch on etcd; retrying")
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(feedRetry):
+		}
+	}
+}
+
+func (s *Store) follow(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(clientv3.WithRequireLeader(ctx))
+	defer cancel()
+	for response := range s.etcd.Watch(ctx, keyPrefix, clientv3.WithPrefix(), clientv3.WithRev(s.Revision()+1)) {
+		if err := response.Err(); err != nil {
+			return err
+		}
+		s.cache.ingest(response)
+	}
+	return errors.New("etcd closed the watch")
+}
+
+// ingest applies a watch response. etcd never splits a revision over two of them.
+func (c *cache) ingest(response clientv3.WatchResponse) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var revision int64
+	if response.IsProgressNotify() {
+		revision = response.Header.Revision
+	}
+	for _, event := range response.Events {
+		revision = event.Kv.ModRevision
+		if object := objectOf(event.Kv); object != nil {
+			c.apply(object, event.Type == mvccpb.Event_DELETE, revision)
+		}
+	}
+	c.advance(revision)
+}
+
+// tidy forgets old changes, here and in etcd, until the context ends.
+func (s *Store) tidy(ctx context.Context) {
+	ticker := time.NewTicker(historyAge / 2)
+	defer ticker.Stop()
+	var compacted, older int64
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			s.cache.mu.Lock()
+			s.cache.history.trim(now)
+			s.cache.mu.Unlock()
+		}
+		if older > compacted {
+			// After a failure, the next round compacts as much and more.
+			if _, err := s.etcd.Compact(ctx, older); err == nil {
+				compacted = older
+			}
+		}
+		older = s.Revision()
+	}
+}
