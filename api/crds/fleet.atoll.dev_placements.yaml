@@ -1,0 +1,352 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: placements.fleet.atoll.dev
+spec:
+  group: fleet.atoll.dev
+  names:
+    categories:
+    - atoll
+    kind: Placement
+    listKind: PlacementList
+    plural: placements
+    singular: placement
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Delivered")].status
+      name: Delivered
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.selectedClusters
+      name: Clusters
+      type: integer
+    - jsonPath: .status.selectedObjects
+      name: Objects
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Placement sends objects of its namespace to members, and keeps
+          the copies there as the objects are here.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says which objects go to which members.
+            properties:
+              clusters:
+                description: clusters selects members. {} is every cluster.
+                properties:
+                  labelSelector:
+                    description: labelSelector selects Clusters by their labels.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  names:
+                    description: names are names of Clusters.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 10000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: must not be empty; omit it to select clusters of any
+                        name
+                      rule: size(self) > 0
+                type: object
+              deletionPolicy:
+                default: Delete
+                description: deletionPolicy says what happens to a copy once it is
+                  no longer wanted, for whatever reason.
+                enum:
+                - Delete
+                - Orphan
+                type: string
+              resources:
+                description: resources selects the objects of this namespace that
+                  match any entry. Omitted, it is all of them.
+                items:
+                  description: 'ResourceSelector selects objects of one kind: one
+                    by name, some by label, or all.'
+                  properties:
+                    apiGroup:
+                      description: apiGroup is the kind's API group, "" for the core
+                        group. Omitted, it is resolved from the kind.
+                      maxLength: 253
+                      type: string
+                    kind:
+                      description: kind is the objects' kind, such as Deployment.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    labelSelector:
+                      description: labelSelector selects objects by their labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    name:
+                      description: name selects one object.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - kind
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give name or labelSelector, not both
+                    rule: '!(has(self.name) && has(self.labelSelector))'
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: must not be empty; omit it to select everything in the
+                    namespace
+                  rule: size(self) > 0
+            required:
+            - clusters
+            type: object
+          status:
+            default: {}
+            description: status is a summary of what the hub has observed. "atoll
+              status" shows all of it.
+            properties:
+              clusters:
+                description: 'clusters counts the copies on each cluster: at most
+                  50, those in trouble first.'
+                items:
+                  description: PlacementCluster counts a Placement's copies on one
+                    cluster.
+                  properties:
+                    delivered:
+                      description: delivered is the number of copies that are seen
+                        to match.
+                      format: int32
+                      type: integer
+                    name:
+                      description: name of the Cluster.
+                      type: string
+                    ready:
+                      description: ready is the number of those that are healthy.
+                      format: int32
+                      type: integer
+                  required:
+                  - delivered
+                  - name
+                  - ready
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                description: conditions are Delivered (every copy matches) and Ready
+                  (every copy is healthy too).
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              notes:
+                description: |-
+                  notes are the first 20 things that are worth knowing and stop nothing, such as an object that
+                  is never delivered, or a field that someone added to a copy.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                default: -1
+                description: observedGeneration is the generation that this status
+                  is about; -1 until the hub has looked.
+                format: int64
+                type: integer
+              problems:
+                description: problems are the first 20 things that keep Delivered
+                  from being true.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              selectedClusters:
+                description: selectedClusters is the number of clusters that are selected.
+                format: int32
+                type: integer
+              selectedObjects:
+                description: selectedObjects is the number of objects that go to each
+                  of them.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,89 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// LedgerResource is where Ledgers are served.
+var LedgerResource = SchemeGroupVersion.WithResource("ledgers")
+
+// Ledger holds what the hub must remember of one member and cannot work out again. Only the hub
+// writes it, and always before it acts on it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name="Member",type=string,JSONPath=`.spec.member`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type Ledger struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec is the record.
+	// +required
+	Spec LedgerSpec `json:"spec"`
+}
+
+// LedgerSpec is the record of one member.
+type LedgerSpec struct {
+	// member is the status.id of the member's Cluster.
+	// +required
+	Member string `json:"member"`
+	// kinds are those of which the member may hold copies.
+	// +optional
+	// +listType=atomic
+	Kinds []metav1.GroupVersionKind `json:"kinds,omitempty"`
+	// claims say under which policy copies were sent. One outlives its Placement until the member has
+	// caught up.
+	// +optional
+	// +listType=atomic
+	Claims []LedgerClaim `json:"claims,omitempty"`
+	// jobs are the workspace's Jobs that have been seen on the member.
+	// +optional
+	// +listType=atomic
+	Jobs []LedgerJob `json:"jobs,omitempty"`
+}
+
+// LedgerClaim says that a Placement has sent, or may have sent, some objects to the member.
+type LedgerClaim struct {
+	// source is the UID of the Placement.
+	// +required
+	Source types.UID `json:"source"`
+	// namespace holds the objects.
+	// +required
+	Namespace string `json:"namespace"`
+	// resources selects the objects. Omitted, it is all of them.
+	// +optional
+	// +listType=atomic
+	Resources []ResourceSelector `json:"resources,omitempty"`
+	// deletionPolicy is the Placement's latest.
+	// +required
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy"`
+}
+
+// LedgerJob says that a Job has started on the member.
+type LedgerJob struct {
+	// namespace of the Job.
+	// +required
+	Namespace string `json:"namespace"`
+	// name of the Job.
+	// +required
+	Name string `json:"name"`
+	// uid is the Job's UID in the workspace. A new Job of the same name is another run.
+	// +required
+	UID types.UID `json:"uid"`
+	// outcome is Complete or Failed, once the Job has finished.
+	// +optional
+	Outcome string `json:"outcome,omitempty"`
+}
+
+// LedgerList is a list of Ledgers.
+//
+// +kubebuilder:object:root=true
+type LedgerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Ledger `json:"items"`
+}
