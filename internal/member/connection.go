@@ -35,7 +35,7 @@ type Credential struct {
 type Connection struct {
 	address   Address
 	transport *egress.Transport
-	report    func(Health)
+	changed   func(*Connection)
 	ctx       context.Context
 	cancel    context.CancelFunc
 	wake      chan struct{} // asks for a probe now
@@ -47,9 +47,9 @@ type Connection struct {
 	health     Health
 }
 
-// Connect starts to probe the member at address, and calls report, from one goroutine, with the first
-// Health and each that differs from the last. The Connection lasts until ctx ends or it is closed.
-func Connect(ctx context.Context, dialer *egress.Dialer, address Address, credential Credential, report func(Health)) (*Connection, error) {
+// Connect starts to probe the member at address, and calls changed after each change of Health.
+// The Connection lasts until ctx ends or it is closed.
+func Connect(ctx context.Context, dialer *egress.Dialer, address Address, credential Credential, changed func(*Connection)) (*Connection, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: address.ServerName}
 	if address.CABundle != "" {
 		config.RootCAs = x509.NewCertPool()
@@ -60,7 +60,7 @@ func Connect(ctx context.Context, dialer *egress.Dialer, address Address, creden
 	c := &Connection{
 		address:    address,
 		transport:  dialer.NewTransport(config),
-		report:     report,
+		changed:    changed,
 		wake:       make(chan struct{}, 1),
 		stopped:    make(chan struct{}),
 		credential: credential,
@@ -70,7 +70,7 @@ func Connect(ctx context.Context, dialer *egress.Dialer, address Address, creden
 	return c, nil
 }
 
-// Close ends the Connection and every request on it. Nothing is reported after it returns.
+// Close ends the Connection and every request on it.
 func (c *Connection) Close() {
 	c.cancel()
 	<-c.stopped
@@ -84,6 +84,13 @@ func (c *Connection) Context() context.Context {
 // Address returns the address that the Connection was made with.
 func (c *Connection) Address() Address {
 	return c.address
+}
+
+// Health returns the outcome of the latest probe, and false before the first has ended.
+func (c *Connection) Health() (Health, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.health, c.health != Health{}
 }
 
 // Config returns a configuration for client-go's clients. All of them share the Connection's sockets

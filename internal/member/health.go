@@ -86,7 +86,7 @@ func (c *Connection) observe(health Health) {
 		c.transport.CloseConnections()
 	}
 	if health != previous {
-		c.report(health)
+		c.changed(c)
 	}
 }
 
