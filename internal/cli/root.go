@@ -1,0 +1,91 @@
+// Package cli is the atoll command line. Its commands are plain API clients, and none of them imports
+// the server: those that run a hub live in subpackages and are handed to Main.
+//
+// Data goes to stdout and progress to stderr. A command reaches the hub only through its session, which
+// refuses a server that is not Atoll. Commands parse and print; what they do lives in subpackages.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command line with the extra commands added, and returns the exit code. The first
+// interrupt ends the command's context, so that it can clean up; a second one ends the process.
+func Main(extra ...*cobra.Command) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	err := newRoot(extra).ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintln(os.Stderr, "error:", err)
+	return 1
+}
+
+func newRoot(extra []*cobra.Command) *cobra.Command {
+	root := group("atoll", "Deliver a team's manifests from its workspace to many clusters")
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.SetFlagErrorFunc(usageError)
+
+	s := newSession(root.PersistentFlags())
+	root.AddCommand(
+		newVersionCommand(),
+	)
+	_ = s
+	root.AddCommand(extra...)
+	return root
+}
+
+// group returns a command that only holds others. Left to itself, cobra answers an unknown subcommand
+// of a group with help and success.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:                        use,
+		Short:                      short,
+		SuggestionsMinimumDistance: 2,
+		Args:                       cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q; did you mean \"%s %s\"?", args[0], cmd.CommandPath(), near[0])
+			}
+			return usageError(cmd, fmt.Errorf("unknown command %q", args[0]))
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// arguments checks that a command has between least and most arguments, and shows its usage if not.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("missing argument; usage: %s", cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("unexpected argument %q; usage: %s", strings.Join(args[most:], " "), cmd.UseLine())
+		default:
+			return nil
+		}
+	}
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+}
