@@ -25,8 +25,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Ledger holds what the hub must remember of one member and cannot work out again. Only the hub
-          writes it, and always before it acts on it.
+          Ledger holds what the hub must remember of one member and cannot work out again. It has the name of
+          the member's Cluster. Only the hub writes it, and always before it acts on it.
         properties:
           apiVersion:
             description: |-
@@ -181,19 +181,21 @@ spec:
               kinds:
                 description: kinds are those of which the member may hold copies.
                 items:
-                  description: |-
-                    GroupVersionKind unambiguously identifies a kind.  It doesn't anonymously include GroupVersion
-                    to avoid automatic coercion.  It doesn't use a GroupVersion to avoid custom marshalling
+                  description: LedgerKind is a kind, and where the member serves it.
                   properties:
                     group:
                       type: string
                     kind:
+                      type: string
+                    resource:
+                      description: resource is the kind's plural.
                       type: string
                     version:
                       type: string
                   required:
                   - group
                   - kind
+                  - resource
                   - version
                   type: object
                 type: array

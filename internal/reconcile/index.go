@@ -46,6 +46,14 @@ func (x *Index[I, K, V]) Keys(pass *Pass, value I) []K {
 	return slices.Collect(maps.Keys(x.keys[value]))
 }
 
+// Has reports whether any row has a value, at a cost that does not grow with their number.
+func (x *Index[I, K, V]) Has(pass *Pass, value I) bool {
+	x.regrouped.Track(pass, value)
+	x.table.mu.RLock()
+	defer x.table.mu.RUnlock()
+	return len(x.keys[value]) > 0
+}
+
 // update wakes the readers of a row's old values and of its new ones.
 func (x *Index[I, K, V]) update(key K, old, current *V, cause epoch) {
 	var before, after []I

@@ -68,6 +68,9 @@ func (r *Runtime) storeChanged(change store.Change) {
 	for _, follow := range r.followers[object.Resource] {
 		follow(change)
 	}
+	for _, c := range r.contents {
+		c.storeChanged(change)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wake := func(query storeQuery) { r.wakeReaders(dependency{source: r.store, query: query}, now) }

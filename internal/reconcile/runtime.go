@@ -14,6 +14,7 @@ type Runtime struct {
 	client *http.Client
 	// followers are told of each change to a stored resource.
 	followers map[store.Resource][]func(store.Change)
+	contents  []*contents
 
 	mu sync.Mutex
 	// ctx is nil until Run has filled the tables.

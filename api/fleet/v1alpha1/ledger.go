@@ -8,8 +8,8 @@ import (
 // LedgerResource is where Ledgers are served.
 var LedgerResource = SchemeGroupVersion.WithResource("ledgers")
 
-// Ledger holds what the hub must remember of one member and cannot work out again. Only the hub
-// writes it, and always before it acts on it.
+// Ledger holds what the hub must remember of one member and cannot work out again. It has the name of
+// the member's Cluster. Only the hub writes it, and always before it acts on it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
@@ -33,7 +33,7 @@ type LedgerSpec struct {
 	// kinds are those of which the member may hold copies.
 	// +optional
 	// +listType=atomic
-	Kinds []metav1.GroupVersionKind `json:"kinds,omitempty"`
+	Kinds []LedgerKind `json:"kinds,omitempty"`
 	// claims say under which policy copies were sent. One outlives its Placement until the member has
 	// caught up.
 	// +optional
@@ -43,6 +43,15 @@ type LedgerSpec struct {
 	// +optional
 	// +listType=atomic
 	Jobs []LedgerJob `json:"jobs,omitempty"`
+}
+
+// LedgerKind is a kind, and where the member serves it.
+type LedgerKind struct {
+	metav1.GroupVersionKind `json:",inline"`
+
+	// resource is the kind's plural.
+	// +required
+	Resource string `json:"resource"`
 }
 
 // LedgerClaim says that a Placement has sent, or may have sent, some objects to the member.

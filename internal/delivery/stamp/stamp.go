@@ -21,7 +21,8 @@ import (
 // FieldManager is the name under which the hub applies copies.
 const FieldManager = "atoll"
 
-// The labels of a copy.
+// The labels of a copy. One that is orphaned loses them and keeps its annotations, so that nothing
+// finds it, and its workspace can still place it again.
 const (
 	// HubLabel holds the hub's ID.
 	HubLabel = "fleet.atoll.dev/hub"
@@ -37,9 +38,6 @@ const (
 	HashAnnotation = "fleet.atoll.dev/hash"
 	// OriginsAnnotation lists the cluster IDs of the workspaces that the copy has come through, oldest first.
 	OriginsAnnotation = "fleet.atoll.dev/origins"
-	// OrphanedAnnotation marks a copy that the hub has let go of. Such a copy keeps its stamp, so that
-	// its workspace can place it again, and loses its labels.
-	OrphanedAnnotation = "fleet.atoll.dev/orphaned"
 )
 
 // Owner is a workspace of a hub, by their IDs.

@@ -1,0 +1,54 @@
+package member
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// Kind is a kind, and where a member serves it.
+type Kind struct {
+	schema.GroupVersionKind
+	// Resource is the kind's plural.
+	Resource string
+}
+
+// GroupVersionResource returns the kind's address in the API.
+func (k Kind) GroupVersionResource() schema.GroupVersionResource {
+	return k.GroupVersion().WithResource(k.Resource)
+}
+
+// Object is one version of an object on a member, of any kind. It is shared, and never changed.
+type Object struct {
+	metav1.ObjectMeta
+	// Content is the whole object but for its managedFields. It is nil if only metadata was asked for.
+	Content map[string]any
+}
+
+// NewObject converts what a dynamic or a metadata client returned, which it may change.
+func NewObject(received runtime.Object) (*Object, error) {
+	switch received := received.(type) {
+	case *metav1.PartialObjectMetadata:
+		return &Object{ObjectMeta: received.ObjectMeta}, nil
+	case *unstructured.Unstructured:
+		object := &Object{Content: received.Object}
+		metadata, _ := received.Object["metadata"].(map[string]any)
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(metadata, &object.ObjectMeta); err != nil {
+			return nil, fmt.Errorf("the member sent malformed metadata: %w", err)
+		}
+		delete(metadata, "managedFields")
+		return object, nil
+	default:
+		return nil, fmt.Errorf("the member sent a %T in place of an object", received)
+	}
+}
+
+// isAfter reports whether one resourceVersion is known to be later than another.
+func isAfter(version, other string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, other)
+	return err == nil && order > 0
+}

@@ -1,0 +1,181 @@
+package member
+
+import (
+	"errors"
+
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// Query names the objects of one kind on one member that one watch follows.
+type Query struct {
+	Cluster store.Key
+	Kind    Kind
+	// Namespace and Labels, a selector, narrow the query unless they are empty.
+	Namespace, Labels string
+	MetadataOnly      bool
+	// KeepDeleted keeps the last state of each object whose deletion the watch reports, until Forget.
+	KeepDeleted bool
+}
+
+// ObjectKey names one object under a query.
+type ObjectKey struct {
+	Query           Query
+	Namespace, Name string
+}
+
+// Reads of Objects fail with one of these, or with the reason that the member gave.
+var (
+	// ErrUnsynced means that the watch is not running, or has yet to list.
+	ErrUnsynced = errors.New("the member's objects have not been read yet")
+	// ErrNotServed means that the member does not have the kind in that version.
+	ErrNotServed = errors.New("the member does not serve this kind")
+)
+
+// Objects holds tables of members' objects. A query is watched while some run needs it and its member
+// is reachable. At any other time its objects are unknown, which a read tells by an error: never absent.
+type Objects struct {
+	members *Table
+
+	needs   *reconcile.Table[need, struct{}]
+	needed  *reconcile.Index[Query, need, struct{}]
+	watches *reconcile.Table[Query, *watch]
+	// status wakes the readers of a query when it becomes known or unknown.
+	status *reconcile.Signal[Query]
+
+	present, deleted objectTable
+}
+
+type need struct {
+	query  Query
+	holder any
+}
+
+// NewObjects returns the tables of the objects of these members.
+func NewObjects(r *reconcile.Runtime, members *Table) *Objects {
+	o := &Objects{
+		members: members,
+		needs:   reconcile.NewTable[need, struct{}](r, nil),
+		watches: reconcile.NewTable[Query](r, func(a, b *watch) bool { return a == b }),
+		status:  reconcile.NewSignal[Query](r),
+		present: newObjectTable(r),
+		deleted: newObjectTable(r),
+	}
+	o.needed = reconcile.NewIndex(o.needs, func(n need, _ struct{}) []Query { return []Query{n.query} })
+	reconcile.Register(r, reconcile.Controller[Query]{
+		Name: "member watches",
+		Run:  o.startOrStop,
+		Lane: func(query Query) string { return query.Cluster.String() },
+	}, o.needed)
+	return o
+}
+
+// Need keeps a query watched until a later run of the same key ends without needing it. The holder
+// is any comparable value that no other key uses.
+func (o *Objects) Need(pass *reconcile.Pass, query Query, holder any) {
+	o.needs.Put(pass, need{query, holder}, struct{}{})
+}
+
+// Keys is the source of the objects of all queries.
+func (o *Objects) Keys() reconcile.Source[ObjectKey] { return o.present.rows }
+
+// Known returns nil if the query's objects are known, and otherwise why not.
+func (o *Objects) Known(pass *reconcile.Pass, query Query) error {
+	return o.read(pass, query, func() {})
+}
+
+// Get returns an object, or nil if it is known to be absent.
+func (o *Objects) Get(pass *reconcile.Pass, key ObjectKey) (object *Object, err error) {
+	err = o.read(pass, key.Query, func() { object, _ = o.present.rows.Get(pass, key) })
+	return object, err
+}
+
+// List returns a query's objects in one namespace, or in all if it is empty, in no order.
+func (o *Objects) List(pass *reconcile.Pass, query Query, namespace string) (objects []*Object, err error) {
+	err = o.read(pass, query, func() { objects = o.present.list(pass, query, namespace) })
+	return objects, err
+}
+
+// Deleted returns the kept last state of an object, or nil. It is there before the object is absent.
+func (o *Objects) Deleted(pass *reconcile.Pass, key ObjectKey) *Object {
+	object, _ := o.deleted.rows.Get(pass, key)
+	return object
+}
+
+// ListDeleted returns all the last states that are kept for a query.
+func (o *Objects) ListDeleted(pass *reconcile.Pass, query Query) []*Object {
+	return o.deleted.list(pass, query, "")
+}
+
+// Forget drops a last state that ListDeleted returned, unless another has taken its place.
+func (o *Objects) Forget(query Query, object *Object) {
+	if w, ok := o.watches.Peek(query); ok {
+		w.forget(object)
+	}
+}
+
+// Written enters the member's answer to a write, so that the next read sees it before the watch does.
+// The object must match the query.
+func (o *Objects) Written(query Query, object *Object) {
+	if w, ok := o.watches.Peek(query); ok {
+		w.written(object)
+	}
+}
+
+// read calls f while the query's objects are known, and cannot cease to be.
+func (o *Objects) read(pass *reconcile.Pass, query Query, f func()) error {
+	o.status.Track(pass, query)
+	w, ok := o.watches.Peek(query)
+	if !ok {
+		return ErrUnsynced
+	}
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if w.unknown == nil {
+		f()
+	}
+	return w.unknown
+}
+
+// startOrStop runs a query's watch on the member's present connection, while there is a use for it.
+func (o *Objects) startOrStop(pass *reconcile.Pass, query Query) error {
+	member, _ := o.members.Get(pass, query.Cluster)
+	wanted := o.needed.Has(pass, query) && member.Reachable
+	if w, running := o.watches.Peek(query); running {
+		if wanted && w.member == member {
+			return nil
+		}
+		w.stop()
+		o.watches.Delete(query)
+	}
+	if !wanted {
+		return nil
+	}
+	w, err := newWatch(o, query, member)
+	if err != nil {
+		return err
+	}
+	o.watches.Set(query, w)
+	w.start()
+	return nil
+}
+
+type objectTable struct {
+	rows    *reconcile.Table[ObjectKey, *Object]
+	byScope *reconcile.Index[ObjectKey, ObjectKey, *Object]
+}
+
+func newObjectTable(r *reconcile.Runtime) objectTable {
+	rows := reconcile.NewTable[ObjectKey](r, func(a, b *Object) bool { return a.UID == b.UID && a.ResourceVersion == b.ResourceVersion })
+	return objectTable{rows, reconcile.NewIndex(rows, func(key ObjectKey, _ *Object) []ObjectKey {
+		return []ObjectKey{{Query: key.Query}, {Query: key.Query, Namespace: key.Namespace}}
+	})}
+}
+
+func (t objectTable) list(pass *reconcile.Pass, query Query, namespace string) []*Object {
+	var objects []*Object
+	for _, object := range t.byScope.List(pass, ObjectKey{Query: query, Namespace: namespace}) {
+		objects = append(objects, object)
+	}
+	return objects
+}
