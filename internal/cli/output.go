@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
 
@@ -77,4 +80,16 @@ func printTable(w io.Writer, rows [][]string) error {
 		}
 	}
 	return table.Flush()
+}
+
+// firstColumns drops the columns that only "-o wide" shows.
+func firstColumns(rows [][]string, count int) [][]string {
+	for i := range rows {
+		rows[i] = rows[i][:count]
+	}
+	return rows
+}
+
+func age(created metav1.Time) string {
+	return duration.HumanDuration(time.Since(created.Time))
 }

@@ -43,9 +43,10 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 
 	s := newSession(root.PersistentFlags())
 	root.AddCommand(
+		newWorkspaceCommand(s),
+		newClusterCommand(s),
 		newVersionCommand(),
 	)
-	_ = s
 	root.AddCommand(extra...)
 	return root
 }

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+)
+
+func newClusterCommand(s *session) *cobra.Command {
+	cmd := group("cluster", "Join clusters to the current workspace, list them and let them go",
+		newJoinCommand(s),
+		newUnjoinCommand(s),
+		newClusterListCommand(s),
+	)
+	cmd.Aliases = []string{"clusters"}
+	return cmd
+}
+
+func newClusterListCommand(s *session) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the clusters that are joined to the current workspace",
+		Args:    arguments(0, 0),
+	}
+	selector := cmd.Flags().StringP("selector", "l", "", "Only clusters with these labels, such as region=eu")
+	out := newOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		current, err := s.enter(cmd, nil)
+		if err != nil {
+			return err
+		}
+		list, err := current.Clusters().List(cmd.Context(), metav1.ListOptions{LabelSelector: *selector})
+		switch {
+		case err != nil:
+			return err
+		case out.wantsObjects():
+			return out.print(cmd.OutOrStdout(), list)
+		case len(list.Items) == 0:
+			cmd.PrintErrf("No clusters found in workspace %s; \"atoll cluster join\" adds one.\n", current.Path)
+			return nil
+		}
+		if err := printTable(cmd.OutOrStdout(), clusterRows(list.Items, out.wide())); err != nil {
+			return err
+		}
+		for _, trouble := range clusterTroubles(list.Items) {
+			cmd.PrintErrln(trouble)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {
+	rows := [][]string{{"NAME", "STATUS", "VERSION", "ENDPOINT", "LABELS", "AGE", "ID"}}
+	for _, c := range clusters {
+		rows = append(rows, []string{
+			c.Name, clusterState(c), cmp.Or(c.Status.KubernetesVersion, "<unknown>"), c.Spec.Connection.Endpoint,
+			labels.FormatLabels(c.Labels), age(c.CreationTimestamp), cmp.Or(c.Status.ID, "<unknown>"),
+		})
+	}
+	if !wide {
+		return firstColumns(rows, 6)
+	}
+	return rows
+}
+
+func clusterState(cluster fleetv1.Cluster) string {
+	switch ready := meta.FindStatusCondition(cluster.Status.Conditions, fleetv1.ClusterReady); {
+	case ready == nil || ready.ObservedGeneration != cluster.Generation:
+		return "Connecting"
+	case ready.Status == metav1.ConditionTrue:
+		return "Ready"
+	default:
+		return ready.Reason
+	}
+}
+
+// clusterTroubles returns the messages of the conditions that need someone's attention.
+func clusterTroubles(clusters []fleetv1.Cluster) []string {
+	var messages []string
+	for _, cluster := range clusters {
+		for _, condition := range cluster.Status.Conditions {
+			if condition.Reason != fleetv1.ReasonReachable && condition.ObservedGeneration == cluster.Generation {
+				messages = append(messages, condition.Message)
+			}
+		}
+	}
+	return messages
+}

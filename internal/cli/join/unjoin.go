@@ -1,0 +1,162 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/cli/client"
+)
+
+// UnjoinOptions say which member leaves, and how.
+type UnjoinOptions struct {
+	Name string
+	// Member reaches the cluster as the user. Without it, the hub's token removes its own account.
+	Member *rest.Config
+	// Force goes on if the member cannot be cleaned.
+	Force bool
+	// DeleteWorkloads has the hub withdraw its copies first, and Timeout bounds the wait for that.
+	DeleteWorkloads bool
+	Timeout         time.Duration
+}
+
+// departure is an unjoin under way. After a run that was killed, the Cluster or the Secret may be missing.
+type departure struct {
+	UnjoinOptions
+	workspace *client.Workspace
+	progress  io.Writer
+	account   account
+	cluster   *fleetv1.Cluster
+	// secret is set only if joining made it.
+	secret *corev1.Secret
+}
+
+// Unjoin removes what joining made on the member and in the workspace. It changes nothing before it
+// knows that it can reach the member, and once it has begun to remove things an interrupt does not stop it.
+func Unjoin(ctx context.Context, workspace *client.Workspace, options UnjoinOptions, progress io.Writer) error {
+	d := &departure{UnjoinOptions: options, workspace: workspace, progress: progress}
+	if err := d.load(ctx); err != nil {
+		return err
+	}
+	member, memberErr := d.reachMember(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if memberErr != nil && !d.Force {
+		return d.refusal(memberErr)
+	}
+	if member != nil {
+		memberErr = uninterrupted(ctx, func(ctx context.Context) error { return deleteTogether(ctx, member, d.account.paths()) })
+	}
+	switch {
+	case memberErr != nil && !d.Force:
+		return d.refusal(memberErr)
+	case memberErr != nil:
+		say(progress, "Warning: the member was not cleaned: %v\nIf it still exists, remove the hub's account there with:\n  %s", memberErr, d.account.removalCommand())
+	case member != nil:
+		say(progress, "Removed service account %s and its roles from the member", d.account)
+	}
+	return uninterrupted(ctx, d.unregister)
+}
+
+func (d *departure) refusal(cause error) error {
+	return fmt.Errorf("cannot remove the hub's account from the member: %w\nCluster %s is still joined. "+
+		"Pass --member-kubeconfig to reach it with your own credentials, or --force if it is gone for good", cause, d.Name)
+}
+
+func (d *departure) load(ctx context.Context) error {
+	if err := requireRights(ctx, d.workspace.Kube, hubRights(d.Name, "get", "delete")); err != nil {
+		return fmt.Errorf("in workspace %s: %w", d.workspace.Path, err)
+	}
+	workspaceID, err := clusterID(ctx, d.workspace.Kube)
+	if err != nil {
+		return err
+	}
+	d.account = newAccount(workspaceID, d.Name)
+	if cluster, err := d.workspace.Clusters().Get(ctx, d.Name, metav1.GetOptions{}); err == nil {
+		d.cluster = cluster
+	} else if !apierrors.IsNotFound(err) {
+		return err
+	}
+	if secret, err := d.workspace.Kube.CoreV1().Secrets(fleetv1.SystemNamespace).Get(ctx, d.Name, metav1.GetOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		return err
+	} else if err == nil && secret.Type == fleetv1.MemberTokenSecretType {
+		d.secret = secret
+	}
+	if d.cluster == nil && d.secret == nil && !d.accountRemains(ctx) {
+		return fmt.Errorf("no cluster %s is joined to workspace %s; \"atoll cluster list\" shows those that are", d.Name, d.workspace.Path)
+	}
+	return nil
+}
+
+// accountRemains reports whether the user's credentials find an account that a killed join left.
+func (d *departure) accountRemains(ctx context.Context) bool {
+	if d.Member == nil {
+		return false
+	}
+	member, err := newMemberClient(d.Member)
+	if err == nil {
+		_, err = member.CoreV1().ServiceAccounts(d.account.Namespace).Get(ctx, d.account.Name, metav1.GetOptions{})
+	}
+	return err == nil
+}
+
+// reachMember returns a way to the member that has just answered as it, or nil if there is no account to remove.
+func (d *departure) reachMember(ctx context.Context) (*rest.Config, error) {
+	config := d.Member
+	switch {
+	case config != nil:
+	case d.cluster == nil:
+		say(d.progress, "The Cluster is gone already. If the member still has the hub's account, remove it there with:\n  %s", d.account.removalCommand())
+		return nil, nil
+	case d.secret != nil:
+		config = hubsOwnConfig(d.cluster.Spec.Connection, d.secret)
+	case d.cluster.Annotations[accountAnnotation] != "":
+		return nil, errors.New("its token is missing from the workspace")
+	default:
+		say(d.progress, "Cluster %s was not made by joining, so its token and the member stay as they are", d.Name)
+		return nil, nil
+	}
+	member, err := newMemberClient(config)
+	if err != nil {
+		return nil, err
+	}
+	id, err := clusterID(ctx, member)
+	if err != nil {
+		return nil, err
+	}
+	if d.cluster != nil && d.cluster.Status.ID != "" && d.cluster.Status.ID != id {
+		return nil, fmt.Errorf("%s is a different cluster (ID %s) than the one that was joined (ID %s)", config.Host, id, d.cluster.Status.ID)
+	}
+	return config, nil
+}
+
+func hubsOwnConfig(connection fleetv1.ClusterConnection, secret *corev1.Secret) *rest.Config {
+	return &rest.Config{
+		Host:            connection.Endpoint,
+		BearerToken:     strings.TrimSpace(string(secret.Data[fleetv1.MemberTokenKey])),
+		TLSClientConfig: rest.TLSClientConfig{CAData: connection.CABundle, ServerName: connection.TLSServerName},
+	}
+}
+
+// unregister removes the Cluster, its token, and the namespace of tokens if that was the last.
+func (d *departure) unregister(ctx context.Context) error {
+	if err := remove(ctx, d.workspace.Clusters(), d.Name); err != nil {
+		return err
+	}
+	if d.secret != nil {
+		if err := remove(ctx, d.workspace.Kube.CoreV1().Secrets(d.secret.Namespace), d.secret.Name); err != nil {
+			return err
+		}
+	}
+	return releaseSystemNamespace(ctx, d.workspace)
+}
