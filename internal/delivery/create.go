@@ -1,0 +1,142 @@
+package delivery
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/atoll-dev/atoll/internal/delivery/stamp"
+	"github.com/atoll-dev/atoll/internal/member"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+)
+
+// absent handles a copy that the watch of our labels does not have. Its place may still be taken: by
+// someone else's object, or by the copy itself without its labels.
+func (s *sending) absent() (Observation, error) {
+	if isJob(s.copy.Object.GroupKind) {
+		if observation, past := s.pastRun(); past {
+			return observation, nil
+		}
+	}
+	if namespace := s.copy.Object.Namespace; namespace != "" {
+		if usable, _ := s.Engine.usable.Get(s.pass, Copy{s.copy.Cluster, NamespaceID(namespace)}); !usable {
+			return pending("waits for namespace %s", namespace), nil
+		}
+	}
+	// This read comes before any request, so that the occupant's going cannot be missed.
+	occupant, err := s.objects.Get(s.pass, s.copy.under(s.placesQuery()))
+	switch {
+	case err != nil && s.expectsOccupant():
+		s.objects.Need(s.pass, s.placesQuery(), s.copy)
+		return s.unseen(err), nil
+	case occupant == nil:
+		return s.create()
+	case s.isOurs(occupant):
+		return s.reread()
+	default:
+		return s.occupied(occupant), nil
+	}
+}
+
+// placesQuery selects the names that are taken beside the copy. It is watched only while that matters.
+func (s *sending) placesQuery() member.Query {
+	return member.Query{Cluster: s.copy.Cluster, Kind: s.want.Kind, Namespace: s.copy.Object.Namespace, MetadataOnly: true}
+}
+
+// expectsOccupant reports whether to look before trying to create. A copy that was wanted before the
+// hub started, and is absent, may well have been in conflict then.
+func (s *sending) expectsOccupant() bool {
+	return s.history.occupied || s.copy.Object.IsNamespace() || s.history.uid == "" && s.want.Since.Before(s.started)
+}
+
+func (s *sending) create() (Observation, error) {
+	s.history.occupied = false
+	if s.expectsOccupant() {
+		// Without the watch, a retry would begin by waiting for it.
+		s.objects.Need(s.pass, s.placesQuery(), s.copy)
+	}
+	if s.history.hash == s.want.Hash() && !s.mayRepair() {
+		return pending("keeps being deleted there, so the hub waits before it sends it again"), nil
+	}
+	// The ledger keeps its claims while a creation is under way. It may have dropped them just before.
+	s.creating.Set(s.copy, struct{}{})
+	defer s.creating.Delete(s.copy)
+	if !s.wantsOf.Has(s.pass, s.copy) {
+		return Observation{}, reconcile.ErrStale
+	}
+	created, err := s.client().create(s.want.Manifest.Body)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return s.reread()
+	}
+	if err != nil {
+		return Observation{}, err
+	}
+	return s.sent(created, false)
+}
+
+// reread goes on with the object that the member has in the copy's place.
+func (s *sending) reread() (Observation, error) {
+	live, err := s.client().get(s.copy.Object.Name)
+	if apierrors.IsNotFound(err) {
+		return Observation{}, apierrors.NewConflict(s.want.Kind.GroupVersionResource().GroupResource(), s.copy.Object.Name, err)
+	}
+	if err != nil {
+		return Observation{}, err
+	}
+	return s.present(live)
+}
+
+// isOurs reports whether an object is the copy: by its stamp or, if it has been wiped of every stamp,
+// by its UID.
+func (s *sending) isOurs(object *member.Object) bool {
+	if owner, stamped := stamp.Read(s.copy.Object.GroupKind, object); stamped {
+		return owner == s.Owner(s.copy.Cluster.Workspace)
+	}
+	return s.history.uid != "" && object.UID == s.history.uid
+}
+
+// occupied reports an object that this workspace did not make, and watches for it to go.
+func (s *sending) occupied(occupant *member.Object) Observation {
+	s.history.occupied = true
+	s.objects.Need(s.pass, s.placesQuery(), s.copy)
+	if occupant.DeletionTimestamp != nil {
+		return beingDeleted(occupant)
+	}
+	if s.copy.Object.IsNamespace() {
+		s.usable = true
+		return s.existingNamespace(occupant)
+	}
+	if _, stamped := stamp.Read(s.copy.Object.GroupKind, occupant); stamped {
+		return Observation{State: Conflict, Message: "exists there and was made by another workspace or hub, so it is left alone"}
+	}
+	return Observation{State: Conflict, Message: "exists there and was not made by Atoll, so it is left alone; delete it there to have it delivered"}
+}
+
+// existingNamespace is the observation of a namespace that is used as it is.
+func (s *sending) existingNamespace(namespace *member.Object) Observation {
+	var lacking []string
+	for key, value := range s.want.Manifest.Labels() {
+		if has, ok := namespace.Labels[key]; !ok || has != value {
+			lacking = append(lacking, key+"="+value)
+		}
+	}
+	observation := Observation{State: Delivered}
+	if len(lacking) > 0 {
+		slices.Sort(lacking)
+		observation.Notes = []string{"was already there and is used as it is; it lacks the labels " + clip(strings.Join(lacking, ", "))}
+	}
+	return observation
+}
+
+func beingDeleted(object *member.Object) Observation {
+	return pending("is being deleted there%s, and is sent once it is gone", heldBy(object))
+}
+
+func heldBy(object *member.Object) string {
+	if len(object.Finalizers) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (held by %s)", clip(strings.Join(object.Finalizers, ", ")))
+}

@@ -1,0 +1,141 @@
+package delivery
+
+import (
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery/stamp"
+	"github.com/atoll-dev/atoll/internal/member"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// writesPerMember limits the requests that one controller has under way to one member.
+const writesPerMember = 16
+
+// Engine holds the tables through which features meet delivery, and those of its controllers.
+type Engine struct {
+	// Orders and Wants are put by features' derivations.
+	Orders *reconcile.Table[Source, Order]
+	Wants  *reconcile.Table[WantKey, Want]
+
+	hub     string
+	started time.Time
+	members *member.Table
+	objects *member.Objects
+	ledgers *reconcile.Stored[*fleetv1.Ledger]
+	jobs    *reconcile.Stored[*batchv1.Job]
+
+	ordersFor    *reconcile.Index[store.Key, Source, Order]
+	wantsOf      *reconcile.Index[Copy, WantKey, Want]
+	wantsBy      *reconcile.Index[Source, WantKey, Want]
+	scalersOf    *reconcile.Index[scaleTarget, WantKey, Want]
+	kindsWanted  *reconcile.Index[store.Key, wantedKind, struct{}]
+	recorded     recorded
+	observations *reconcile.Table[Copy, Observation]
+	observedIn   *reconcile.Index[site, Copy, Observation]
+	histories    *reconcile.Table[Copy, history]
+	// usable tells, for a namespace's copy, whether objects can be made in it.
+	usable *reconcile.Table[Copy, bool]
+	// creating has the copies whose first write is under way.
+	creating   *reconcile.Table[Copy, struct{}]
+	creatingIn *reconcile.Index[site, Copy, struct{}]
+	leftovers  leftovers
+}
+
+// site is one namespace on one member.
+type site struct {
+	cluster   store.Key
+	namespace string
+}
+
+func siteOf[V any](c Copy, _ V) []site { return []site{{c.Cluster, c.Object.Home()}} }
+
+// New registers delivery's controllers for these members.
+func New(r *reconcile.Runtime, members *member.Table) *Engine {
+	e := &Engine{
+		Orders:       reconcile.NewTable[Source, Order](r, nil),
+		Wants:        reconcile.NewTable[WantKey](r, func(a, b Want) bool { return a == b }),
+		hub:          r.Store().ID(),
+		started:      time.Now(),
+		members:      members,
+		objects:      member.NewObjects(r, members),
+		ledgers:      reconcile.NewStored[*fleetv1.Ledger](r, fleetv1.LedgerResource),
+		jobs:         reconcile.NewStored[*batchv1.Job](r, batchv1.SchemeGroupVersion.WithResource("jobs")),
+		recorded:     newRecorded(r),
+		observations: reconcile.NewTable[Copy, Observation](r, nil),
+		histories:    reconcile.NewTable[Copy, history](r, nil),
+		usable:       reconcile.NewTable[Copy, bool](r, nil),
+		creating:     reconcile.NewTable[Copy, struct{}](r, nil),
+		leftovers:    newLeftovers(r),
+	}
+	e.ordersFor = reconcile.NewIndex(e.Orders, clustersOf)
+	e.wantsOf = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Copy { return []Copy{key.Copy} })
+	e.wantsBy = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Source {
+		return []Source{{key.Copy.Cluster.Workspace, key.Source}}
+	})
+	e.scalersOf = reconcile.NewIndex(e.Wants, wantedScaleTargets)
+	e.kindsWanted = indexWantedKinds(r, e.Wants)
+	e.observedIn = reconcile.NewIndex(e.observations, siteOf[Observation])
+	e.creatingIn = reconcile.NewIndex(e.creating, siteOf[struct{}])
+
+	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "ledgers", Run: e.keepLedger}, e.ordersFor, e.ledgers)
+	reconcile.Derive(r, "ledger entries", reconcile.WorkspaceOf, e.readLedger, e.ledgers)
+	reconcile.Derive(r, "leftovers", workspaceOf, e.findLeftover, reconcile.MapKeys(e.objects.Keys(), labelledCopy))
+	reconcile.Register(r, perMember("sender", e.send), e.wantsOf)
+	reconcile.Register(r, perMember("pruner", e.prune), e.leftovers.rows)
+	return e
+}
+
+// perMember gives each member a lane with no limit across them, so that a dead one delays no other.
+func perMember(name string, run func(*reconcile.Pass, Copy) error) reconcile.Controller[Copy] {
+	lane := func(c Copy) string { return c.Cluster.String() }
+	return reconcile.Controller[Copy]{Name: name, Run: run, Lane: lane, Workers: reconcile.Unlimited, PerLane: writesPerMember}
+}
+
+func workspaceOf(c Copy) string { return c.Cluster.Workspace }
+
+func clustersOf(source Source, order Order) []store.Key {
+	clusters := make([]store.Key, len(order.Clusters))
+	for i, name := range order.Clusters {
+		clusters[i] = store.Key{Workspace: source.Workspace, Name: name}
+	}
+	return clusters
+}
+
+// Owner returns whose stamp a workspace's copies bear.
+func (e *Engine) Owner(workspace string) stamp.Owner {
+	return stamp.Owner{Hub: e.hub, Workspace: workspace}
+}
+
+// WantsBy returns all that a source wants.
+func (e *Engine) WantsBy(pass *reconcile.Pass, source Source) map[WantKey]Want {
+	return e.wantsBy.List(pass, source)
+}
+
+// Observations returns those of the wanted copies in one namespace of a member, its own included.
+func (e *Engine) Observations(pass *reconcile.Pass, cluster store.Key, namespace string) map[Copy]Observation {
+	return e.observedIn.List(pass, site{cluster, namespace})
+}
+
+// copiesQuery selects the objects of a kind that bear the labels of a Cluster's workspace.
+func (e *Engine) copiesQuery(cluster store.Key, kind member.Kind) member.Query {
+	return member.Query{
+		Cluster:     cluster,
+		Kind:        kind,
+		Labels:      e.Owner(cluster.Workspace).Labels().String(),
+		KeepDeleted: isJob(kind.GroupKind()),
+	}
+}
+
+func (c Copy) under(query member.Query) member.ObjectKey {
+	return member.ObjectKey{Query: query, Namespace: c.Object.Namespace, Name: c.Object.Name}
+}
+
+// labelledCopy names the copy that an object of a copiesQuery may be.
+func labelledCopy(key member.ObjectKey) (Copy, bool) {
+	object := ObjectID{key.Query.Kind.GroupKind(), key.Namespace, key.Name}
+	return Copy{key.Query.Cluster, object}, key.Query.Labels != ""
+}

@@ -1,0 +1,125 @@
+package delivery
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery/health"
+	"github.com/atoll-dev/atoll/internal/delivery/manifest"
+	"github.com/atoll-dev/atoll/internal/delivery/stamp"
+	"github.com/atoll-dev/atoll/internal/member"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// A Job enters the ledger when it is seen on a member, and leaves it only if it is seen to be deleted
+// unfinished. One that is in the ledger is never created again: it may have finished, and been removed
+// by its TTL, while the hub was not looking.
+
+func isJob(kind schema.GroupKind) bool { return kind == jobKind() }
+
+func jobKind() schema.GroupKind { return schema.GroupKind{Group: "batch", Kind: "Job"} }
+
+// runOf returns the UID of the workspace's Job that a copy is a run of.
+func runOf(job *member.Object) types.UID { return types.UID(job.Annotations[manifest.RunAnnotation]) }
+
+func findJob(jobs []fleetv1.LedgerJob, run types.UID) int {
+	return slices.IndexFunc(jobs, func(job fleetv1.LedgerJob) bool { return job.UID == run })
+}
+
+// seenJobs are the Jobs on a member that bear a workspace's labels, and those that were just deleted.
+type seenJobs struct {
+	query            member.Query
+	owner            stamp.Owner
+	present, deleted []*member.Object
+}
+
+func (e *Engine) seenJobs(pass *reconcile.Pass, cluster store.Key) seenJobs {
+	query, sent := e.recorded.kinds.Get(pass, kindOn{cluster, jobKind()})
+	if !sent {
+		return seenJobs{}
+	}
+	seen := seenJobs{query: query, owner: e.Owner(cluster.Workspace), deleted: e.objects.ListDeleted(pass, query)}
+	// Jobs that are unknown add nothing, and absence removes nothing.
+	seen.present, _ = e.objects.List(pass, query, "")
+	return seen
+}
+
+// update returns a ledger's Jobs with what has been seen. It may change its argument.
+func (s seenJobs) update(jobs []fleetv1.LedgerJob) []fleetv1.LedgerJob {
+	for _, job := range s.deleted {
+		jobs = s.enter(jobs, job)
+		if i := findJob(jobs, runOf(job)); i >= 0 && jobs[i].Outcome == "" && s.owner.Made(jobKind(), job) {
+			jobs = slices.Delete(jobs, i, i+1)
+		}
+	}
+	for _, job := range s.present {
+		jobs = s.enter(jobs, job)
+	}
+	slices.SortFunc(jobs, func(a, b fleetv1.LedgerJob) int { return cmp.Compare(a.UID, b.UID) })
+	return jobs
+}
+
+func (s seenJobs) enter(jobs []fleetv1.LedgerJob, job *member.Object) []fleetv1.LedgerJob {
+	if runOf(job) == "" || !s.owner.Made(jobKind(), job) {
+		return jobs
+	}
+	i := findJob(jobs, runOf(job))
+	if i < 0 {
+		i, jobs = len(jobs), append(jobs, fleetv1.LedgerJob{Namespace: job.Namespace, Name: job.Name, UID: runOf(job)})
+	}
+	jobs[i].Outcome = cmp.Or(jobs[i].Outcome, health.JobOutcome(job.Content))
+	return jobs
+}
+
+// forgetDeleted is for when the stored ledger has all that was seen.
+func (s seenJobs) forgetDeleted(objects *member.Objects) {
+	for _, job := range s.deleted {
+		objects.Forget(s.query, job)
+	}
+}
+
+func (s *sending) run() types.UID {
+	return types.UID(s.want.Manifest.Annotation(manifest.RunAnnotation))
+}
+
+// pastRun returns the observation of a Job that is absent, and true, if it must not be created now.
+// The order of its reads matters: a deletion is forgotten only after the ledger has it.
+func (s *sending) pastRun() (Observation, bool) {
+	if deleted := s.objects.Deleted(s.pass, s.copy.under(s.query)); deleted != nil {
+		if outcome := health.JobOutcome(deleted.Content); outcome != "" && runOf(deleted) == s.run() {
+			return pastJob(outcome), true
+		}
+		return pending("was deleted there before it finished"), true
+	}
+	ledger, stored := s.ledgers.Get(s.pass, s.copy.Cluster)
+	if !stored {
+		return awaitingLedger(), true
+	}
+	if i := findJob(ledger.Spec.Jobs, s.run()); i >= 0 {
+		return pastJob(ledger.Spec.Jobs[i].Outcome), true
+	}
+	return Observation{}, false
+}
+
+func pastJob(outcome string) Observation {
+	if outcome != "" {
+		return Observation{State: Delivered, Lack: health.OfJob(outcome), Notes: []string{"has finished there and been removed, and is not run again"}}
+	}
+	return Observation{State: Delivered, Lack: "the Job's outcome is unknown", Notes: []string{
+		"was removed there while the hub could not see it; it may have finished, so it is not run again unless you delete it here and apply it anew",
+	}}
+}
+
+// isEarlierRun reports whether a copy was made for a Job that has since been deleted from the workspace
+// and made anew, and should go as it would have if the hub had looked in between.
+func (s *sending) isEarlierRun(live *member.Object) bool {
+	if !isJob(s.copy.Object.GroupKind) || runOf(live) == "" || runOf(live) == s.run() {
+		return false
+	}
+	return s.verdict(s.pass, s.copy, live).fate == Delete
+}

@@ -1,0 +1,157 @@
+package delivery
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/member"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// keepLedger writes a member's ledger.
+func (e *Engine) keepLedger(pass *reconcile.Pass, cluster store.Key) error {
+	ledger, stored := e.ledgers.Get(pass, cluster)
+	if !stored {
+		ledger = &fleetv1.Ledger{ObjectMeta: metav1.ObjectMeta{Name: cluster.Name}}
+	}
+	jobs := e.seenJobs(pass, cluster)
+	next := ledger.DeepCopy()
+	next.Spec = e.nextRecord(pass, cluster, next.Spec, jobs)
+
+	empty := len(next.Spec.Kinds)+len(next.Spec.Claims)+len(next.Spec.Jobs) == 0
+	if equality.Semantic.DeepEqual(ledger.Spec, next.Spec) || empty && !stored {
+		jobs.forgetDeleted(e.objects)
+		return nil
+	}
+	// What is dropped needs the proof. What is added gains by the wait: it all fits one write.
+	if err := pass.Confirm(cluster.Workspace); err != nil && (drops(ledger.Spec, next.Spec) || !errors.Is(err, reconcile.ErrStale)) {
+		return err
+	}
+	var err error
+	switch {
+	case empty:
+		err = e.ledgers.Delete(pass, cluster.Workspace, ledger)
+	case stored:
+		_, err = e.ledgers.Update(pass, cluster.Workspace, next)
+	default:
+		_, err = e.ledgers.Create(pass, cluster.Workspace, next)
+	}
+	return err
+}
+
+// nextRecord returns what a member's ledger should hold. It may change the record that it is given.
+func (e *Engine) nextRecord(pass *reconcile.Pass, cluster store.Key, record fleetv1.LedgerSpec, jobs seenJobs) fleetv1.LedgerSpec {
+	m, joined := e.members.Get(pass, cluster)
+	switch {
+	case !joined:
+		// Its copies stay as they are, also if it joins again. Only its Jobs must still not run twice.
+		record.Kinds, record.Claims = nil, nil
+	case m.ID != "" && m.ID != record.Member:
+		record = fleetv1.LedgerSpec{Member: m.ID}
+	}
+	for i, claim := range record.Claims {
+		if order, ok := e.Orders.Get(pass, Source{cluster.Workspace, claim.Source}); ok {
+			record.Claims[i].DeletionPolicy = order.DeletionPolicy
+		}
+	}
+	record.Jobs = slices.DeleteFunc(jobs.update(record.Jobs), func(job fleetv1.LedgerJob) bool {
+		inWorkspace, ok := e.jobs.Get(pass, store.Key{Workspace: cluster.Workspace, Namespace: job.Namespace, Name: job.Name})
+		return !ok || inWorkspace.UID != job.UID
+	})
+	if m.Reachable {
+		record.Claims = e.nextClaims(pass, cluster, record)
+		record.Kinds = e.nextKinds(pass, cluster, record)
+	}
+	return record
+}
+
+// nextClaims returns the claims of the present orders, and the earlier ones that still have a use.
+func (e *Engine) nextClaims(pass *reconcile.Pass, cluster store.Key, record fleetv1.LedgerSpec) []fleetv1.LedgerClaim {
+	var claims []fleetv1.LedgerClaim
+	for source, order := range e.ordersFor.List(pass, cluster) {
+		claims = append(claims, fleetv1.LedgerClaim{
+			Source: source.UID, Namespace: order.Namespace, Resources: order.Resources, DeletionPolicy: order.DeletionPolicy,
+		})
+	}
+	for _, claim := range record.Claims {
+		if !hasClaim(claims, claim) && !e.caughtUp(pass, cluster, record.Kinds, claim) {
+			claims = append(claims, claim)
+		}
+	}
+	slices.SortStableFunc(claims, func(a, b fleetv1.LedgerClaim) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Source, b.Source))
+	})
+	return claims
+}
+
+// caughtUp reports whether a member is known to hold nothing that awaits a claim's policy.
+func (e *Engine) caughtUp(pass *reconcile.Pass, cluster store.Key, kinds []fleetv1.LedgerKind, claim fleetv1.LedgerClaim) bool {
+	return !e.creatingIn.Has(pass, site{cluster, claim.Namespace}) &&
+		!e.leftovers.awaiting.Has(pass, claimOn{cluster, claim.Source}) &&
+		!slices.ContainsFunc(kinds, func(kind fleetv1.LedgerKind) bool { return !e.inSight(pass, cluster, kind) })
+}
+
+// inSight reports whether the hub knows all its copies of a kind on a member.
+func (e *Engine) inSight(pass *reconcile.Pass, cluster store.Key, kind fleetv1.LedgerKind) bool {
+	err := e.objects.Known(pass, e.copiesQuery(cluster, memberKind(kind)))
+	return err == nil || errors.Is(err, member.ErrNotServed)
+}
+
+// nextKinds returns the kinds that are wanted, and those that were. Once no claim is left, only the
+// kinds of which a copy remains are worth a watch.
+func (e *Engine) nextKinds(pass *reconcile.Pass, cluster store.Key, record fleetv1.LedgerSpec) []fleetv1.LedgerKind {
+	var kinds []fleetv1.LedgerKind
+	for _, wanted := range e.kindsWanted.Keys(pass, cluster) {
+		kinds = append(kinds, fleetv1.LedgerKind{GroupVersionKind: metav1.GroupVersionKind(wanted.kind.GroupVersionKind), Resource: wanted.kind.Resource})
+	}
+	for _, kind := range record.Kinds {
+		if hasKind(kinds, kind) {
+			continue
+		}
+		if len(record.Claims) > 0 || !e.inSight(pass, cluster, kind) || e.leftovers.ofKind.Has(pass, kindOn{cluster, memberKind(kind).GroupKind()}) {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.SortFunc(kinds, func(a, b fleetv1.LedgerKind) int { return cmp.Compare(a.String(), b.String()) })
+	return kinds
+}
+
+// drops reports whether next forgets something that record holds.
+func drops(record, next fleetv1.LedgerSpec) bool {
+	return slices.ContainsFunc(record.Kinds, func(kind fleetv1.LedgerKind) bool { return !hasKind(next.Kinds, kind) }) ||
+		slices.ContainsFunc(record.Claims, func(claim fleetv1.LedgerClaim) bool { return !hasClaim(next.Claims, claim) }) ||
+		slices.ContainsFunc(record.Jobs, func(job fleetv1.LedgerJob) bool { return findJob(next.Jobs, job.UID) < 0 })
+}
+
+func hasKind(kinds []fleetv1.LedgerKind, kind fleetv1.LedgerKind) bool {
+	return slices.ContainsFunc(kinds, func(other fleetv1.LedgerKind) bool { return other.Group == kind.Group && other.Kind == kind.Kind })
+}
+
+func hasClaim(claims []fleetv1.LedgerClaim, claim fleetv1.LedgerClaim) bool {
+	return slices.ContainsFunc(claims, func(other fleetv1.LedgerClaim) bool {
+		return other.Source == claim.Source && equality.Semantic.DeepEqual(other.Resources, claim.Resources)
+	})
+}
+
+type wantedKind struct {
+	cluster store.Key
+	kind    member.Kind
+}
+
+// indexWantedKinds finds the kinds that are wanted on a cluster. Its readers are not woken by each want.
+func indexWantedKinds(r *reconcile.Runtime, wants *reconcile.Table[WantKey, Want]) *reconcile.Index[store.Key, wantedKind, struct{}] {
+	kinds := reconcile.NewTable[wantedKind, struct{}](r, nil)
+	byKind := reconcile.NewIndex(wants, func(key WantKey, want Want) []wantedKind { return []wantedKind{{key.Copy.Cluster, want.Kind}} })
+	workspace := func(key wantedKind) string { return key.cluster.Workspace }
+	reconcile.Derive(r, "wanted kinds", workspace, func(pass *reconcile.Pass, key wantedKind) error {
+		kinds.Put(pass, key, struct{}{})
+		return nil
+	}, byKind)
+	return reconcile.NewIndex(kinds, func(key wantedKind, _ struct{}) []store.Key { return []store.Key{key.cluster} })
+}

@@ -1,0 +1,127 @@
+package delivery
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/member"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// Leftover is a copy that a member holds and nothing wants.
+type Leftover struct {
+	Copy Copy
+	Fate Fate
+	// Sources are those under whose policies it falls.
+	Sources []types.UID
+	// Message says what becomes of it. Stuck is set if that is the member's refusal.
+	Message string
+	Stuck   bool
+}
+
+type leftovers struct {
+	rows        *reconcile.Table[Copy, leftover]
+	inWorkspace *reconcile.Index[store.Key, Copy, leftover]
+	ofKind      *reconcile.Index[kindOn, Copy, leftover]
+	// awaiting finds those for which a claim is still needed.
+	awaiting *reconcile.Index[claimOn, Copy, leftover]
+	// refusals are the pruner's.
+	refusals *reconcile.Table[Copy, string]
+}
+
+type leftover struct {
+	verdict
+	kind member.Kind
+	live *member.Object
+}
+
+type claimOn struct {
+	cluster store.Key
+	source  types.UID
+}
+
+func newLeftovers(r *reconcile.Runtime) leftovers {
+	rows := reconcile.NewTable[Copy](r, func(a, b leftover) bool {
+		return a.live == b.live && a.fate == b.fate && slices.Equal(a.sources, b.sources)
+	})
+	return leftovers{
+		rows: rows,
+		inWorkspace: reconcile.NewIndex(rows, func(c Copy, _ leftover) []store.Key {
+			return []store.Key{{Workspace: c.Cluster.Workspace}, {Workspace: c.Cluster.Workspace, Namespace: c.Object.Home()}}
+		}),
+		ofKind: reconcile.NewIndex(rows, func(c Copy, _ leftover) []kindOn { return []kindOn{{c.Cluster, c.Object.GroupKind}} }),
+		awaiting: reconcile.NewIndex(rows, func(c Copy, l leftover) []claimOn {
+			var claims []claimOn
+			for _, source := range l.sources {
+				if l.fate != Protect {
+					claims = append(claims, claimOn{c.Cluster, source})
+				}
+			}
+			return claims
+		}),
+		refusals: reconcile.NewTable[Copy, string](r, nil),
+	}
+}
+
+// findLeftover puts a row for an object with our labels, if it is our copy and nothing wants it.
+func (e *Engine) findLeftover(pass *reconcile.Pass, c Copy) error {
+	if e.wantsOf.Has(pass, c) {
+		return nil
+	}
+	query, recorded := e.recorded.kinds.Get(pass, kindOn{c.Cluster, c.Object.GroupKind})
+	if !recorded {
+		return nil
+	}
+	// One that is unknown is no leftover, so it is not pruned.
+	if live, _ := e.objects.Get(pass, c.under(query)); live != nil && e.Owner(c.Cluster.Workspace).Made(c.Object.GroupKind, live) {
+		e.leftovers.rows.Put(pass, c, leftover{e.verdict(pass, c, live), query.Kind, live})
+	}
+	return nil
+}
+
+// verdict decides what would become of a copy if nothing wanted it.
+func (e *Engine) verdict(pass *reconcile.Pass, c Copy, live *member.Object) verdict {
+	claims, _ := e.recorded.claims.Get(pass, site{c.Cluster, c.Object.Home()})
+	orders := map[types.UID]Order{}
+	for _, claim := range claims {
+		if order, ok := e.Orders.Get(pass, Source{c.Cluster.Workspace, claim.Source}); ok {
+			orders[claim.Source] = order
+		}
+	}
+	return judge(c, live, claims, orders)
+}
+
+// Leftovers returns those of one namespace of a workspace, or of all if it is empty, in a stable order.
+func (e *Engine) Leftovers(pass *reconcile.Pass, workspace, namespace string) []Leftover {
+	var list []Leftover
+	for c, l := range e.leftovers.inWorkspace.List(pass, store.Key{Workspace: workspace, Namespace: namespace}) {
+		refusal, stuck := e.leftovers.refusals.Get(pass, c)
+		list = append(list, Leftover{Copy: c, Fate: l.fate, Sources: l.sources, Message: cmp.Or(refusal, l.describe()), Stuck: stuck})
+	}
+	slices.SortFunc(list, func(a, b Leftover) int {
+		return cmp.Or(
+			cmp.Compare(a.Copy.Cluster.Name, b.Copy.Cluster.Name), cmp.Compare(a.Copy.Object.Kind, b.Copy.Object.Kind),
+			cmp.Compare(a.Copy.Object.Namespace, b.Copy.Object.Namespace), cmp.Compare(a.Copy.Object.Name, b.Copy.Object.Name),
+		)
+	})
+	return list
+}
+
+func (l leftover) describe() string {
+	switch l.fate {
+	case Delete:
+		return "is no longer wanted, and is being deleted" + heldBy(l.live)
+	case Orphan:
+		return "is no longer wanted, and is being orphaned"
+	case Protect:
+		return "is no longer wanted, but is left there because it may hold data; only one annotated " + fleetv1.PruneAnnotation + "=true is deleted"
+	case Hold:
+		return "is no longer selected, but is left there until the placement's mistake is corrected"
+	default:
+		return "is no longer wanted, but is left there because no placement's deletionPolicy covers it"
+	}
+}
