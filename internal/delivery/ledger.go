@@ -125,7 +125,9 @@ func (e *Engine) nextKinds(pass *reconcile.Pass, cluster store.Key, record fleet
 // drops reports whether next forgets something that record holds.
 func drops(record, next fleetv1.LedgerSpec) bool {
 	return slices.ContainsFunc(record.Kinds, func(kind fleetv1.LedgerKind) bool { return !hasKind(next.Kinds, kind) }) ||
-		slices.ContainsFunc(record.Claims, func(claim fleetv1.LedgerClaim) bool { return !hasClaim(next.Claims, claim) }) ||
+		slices.ContainsFunc(record.Claims, func(claim fleetv1.LedgerClaim) bool {
+			return !slices.ContainsFunc(next.Claims, func(other fleetv1.LedgerClaim) bool { return equality.Semantic.DeepEqual(other, claim) })
+		}) ||
 		slices.ContainsFunc(record.Jobs, func(job fleetv1.LedgerJob) bool { return findJob(next.Jobs, job.UID) < 0 })
 }
 

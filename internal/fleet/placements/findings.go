@@ -1,0 +1,151 @@
+package placements
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/fleet/report"
+)
+
+// findings returns all that there is to say of a Placement, the gravest first.
+func (s survey) findings() []report.Finding {
+	var all []report.Finding
+	for _, mistake := range s.plan.mistakes {
+		all = append(all, report.Finding{Level: report.Trouble, Reason: mistake.Reason, Message: mistake.Message})
+	}
+	all = append(all, s.selectionFindings()...)
+	for _, cluster := range s.clusters {
+		all = append(all, cluster.findings()...)
+	}
+	for _, leftover := range s.leftovers {
+		all = append(all, leftoverFinding(leftover))
+	}
+	slices.SortStableFunc(all, func(a, b report.Finding) int {
+		return cmp.Or(cmp.Compare(gravity(a.Level), gravity(b.Level)), cmp.Compare(a.Cluster, b.Cluster), compareObjects(a.Object, b.Object))
+	})
+	return all
+}
+
+func gravity(level report.Level) int {
+	return slices.Index([]report.Level{report.Trouble, report.Waiting, report.Unhealthy, report.Note}, level)
+}
+
+// compareObjects puts a namespace before the objects that wait for it.
+func compareObjects(a, b string) int {
+	return cmp.Compare(strings.Replace(a, "namespace ", " ", 1), strings.Replace(b, "namespace ", " ", 1))
+}
+
+// objects returns the number of objects that go to each cluster, the namespace aside.
+func (s survey) objects() int32 {
+	var count int32
+	for _, p := range s.picks {
+		if p.travels() && !p.object.IsNamespace() {
+			count++
+		}
+	}
+	return count
+}
+
+// selectionFindings tells of what the user may expect to be delivered, and is not.
+func (s survey) selectionFindings() []report.Finding {
+	var found []report.Finding
+	for _, miss := range s.misses {
+		found = append(found, report.Finding{Level: report.Note, Reason: fleetv1.ReasonNothingSelected, Message: miss})
+	}
+	for _, p := range s.picks {
+		if !p.travels() && (!p.exclusion.Routine || s.asksFor(p)) {
+			found = append(found, report.Finding{
+				Level: report.Note, Reason: fleetv1.ReasonNothingSelected, Object: p.object.String(), Message: notDelivered(p.exclusion),
+			})
+		}
+	}
+	if s.objects() > 0 || !s.plan.selectsAnything() {
+		return found
+	}
+	for i := range found {
+		found[i].Level = report.Trouble
+	}
+	return slices.Insert(found, 0, report.Finding{
+		Level: report.Trouble, Reason: fleetv1.ReasonNothingSelected, Message: "nothing in namespace " + s.namespace + " is selected for delivery",
+	})
+}
+
+// asksFor reports whether the Placement names an object, or a kind of which nothing ever travels.
+func (s survey) asksFor(p pick) bool {
+	return slices.ContainsFunc(s.plan.resources, func(entry fleetv1.ResourceSelector) bool {
+		return delivery.Matches(entry, p.object, p.labels) && (entry.Name != "" || s.objects() == 0)
+	})
+}
+
+func (c clusterSurvey) findings() []report.Finding {
+	whole := func(level report.Level, reason, message string) []report.Finding {
+		return []report.Finding{{Level: level, Reason: reason, Cluster: c.name, Message: message}}
+	}
+	switch {
+	case !c.member.Reachable && c.member.Problem == "":
+		return whole(report.Waiting, fleetv1.ReasonProgressing, stillConnecting)
+	case !c.member.Reachable && c.selected:
+		return whole(report.Trouble, fleetv1.ReasonUnreachable, "unreachable: "+c.member.Problem)
+	case !c.member.Reachable:
+		return whole(report.Note, "", "no longer selected, and unreachable; the deletionPolicy is applied there when it returns")
+	}
+	var found []report.Finding
+	for _, surveyed := range c.copies {
+		found = append(found, surveyed.findings(c.name)...)
+	}
+	if c.looking {
+		found = append(found, whole(report.Waiting, fleetv1.ReasonProgressing, stillLooking)...)
+	}
+	return found
+}
+
+const (
+	stillConnecting = "the hub is connecting to it"
+	stillLooking    = "the hub is reading what it holds"
+)
+
+// current returns the copy's observation if that is about the content that is wanted now.
+func (c copySurvey) current() delivery.Observation {
+	if c.observed.State == "" || c.observed.Hash != c.hash {
+		return delivery.Observation{State: delivery.Pending, Message: "is being sent"}
+	}
+	return c.observed
+}
+
+func (c copySurvey) findings(cluster string) []report.Finding {
+	var found []report.Finding
+	add := func(level report.Level, reason, message string) {
+		found = append(found, report.Finding{Level: level, Reason: reason, Cluster: cluster, Object: c.object.String(), Message: message})
+	}
+	observed := c.current()
+	switch observed.State {
+	case delivery.Conflict:
+		add(report.Trouble, fleetv1.ReasonConflict, observed.Message)
+	case delivery.Refused:
+		add(report.Trouble, fleetv1.ReasonRefused, observed.Message)
+	case delivery.Pending, delivery.Unknown:
+		add(report.Waiting, fleetv1.ReasonProgressing, observed.Message)
+	case delivery.Delivered:
+		if observed.Lack != "" {
+			add(report.Unhealthy, fleetv1.ReasonUnhealthy, "is not ready: "+observed.Lack)
+		}
+	}
+	for _, note := range observed.Notes {
+		add(report.Note, "", note)
+	}
+	return found
+}
+
+func leftoverFinding(leftover delivery.Leftover) report.Finding {
+	finding := report.Finding{Level: report.Note, Cluster: leftover.Copy.Cluster.Name, Object: leftover.Copy.Object.String(), Message: leftover.Message}
+	switch {
+	case leftover.Stuck:
+		finding.Level, finding.Reason = report.Trouble, fleetv1.ReasonRefused
+	case leftover.Fate == delivery.Delete, leftover.Fate == delivery.Orphan:
+		finding.Level, finding.Reason = report.Waiting, fleetv1.ReasonProgressing
+	}
+	return finding
+}

@@ -1,0 +1,75 @@
+package placements
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/fleet/report"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// statusSpacing is the least time between two looks at one Placement. A look takes time in proportion
+// to its copies, and each of those can ask for one.
+const statusSpacing = 250 * time.Millisecond
+
+// updateStatus edits a Placement's status.
+func (f *Feature) updateStatus(pass *reconcile.Pass, workspace string, placement *fleetv1.Placement) error {
+	key := keyOf(workspace, placement)
+	if !f.isDue(pass, key) {
+		return nil
+	}
+	// Halfway through the derivations, a Placement would seem to select nothing.
+	if err := pass.Confirm(workspace); err != nil {
+		return err
+	}
+	p, planned := f.plans.Get(pass, key)
+	if !planned || p.uid != placement.UID {
+		return nil
+	}
+	summary := summarise(placement, f.survey(pass, key, p))
+	status := summary.Object.Status
+	if equality.Semantic.DeepEqual(status, placement.Status) || onlyLooking(summary.Findings) {
+		return nil
+	}
+	if meta.IsStatusConditionTrue(status.Conditions, fleetv1.PlacementDelivered) {
+		if err := pass.Confirm(workspace); err != nil {
+			return err
+		}
+	}
+	placement.Status = status
+	return nil
+}
+
+// isDue reports whether to look at a Placement now, and otherwise has the pass run when it is time.
+func (f *Feature) isDue(pass *reconcile.Pass, key store.Key) bool {
+	last, _ := f.evaluated.Peek(key)
+	if next := last.Add(statusSpacing); time.Now().Before(next) {
+		f.evaluated.Put(pass, key, last)
+		pass.RunAgainAt(next)
+		return false
+	}
+	f.evaluated.Put(pass, key, time.Now())
+	return true
+}
+
+// onlyLooking reports whether every copy matches, and the hub is yet to list some other kind. That
+// happens whenever a neighbour sends a new kind, and is over in a moment, so it is worth no write.
+func onlyLooking(findings []report.Finding) bool {
+	obstacles := atLevel(findings, report.Trouble, report.Waiting)
+	return len(obstacles) > 0 && !slices.ContainsFunc(obstacles, func(f report.Finding) bool { return f.Message != stillLooking })
+}
+
+// finalize lets a Placement go once the ledgers have its last policy, which may be newer than its last copy.
+func (f *Feature) finalize(pass *reconcile.Pass, workspace string, placement *fleetv1.Placement) error {
+	if !f.delivery.PolicyRecorded(pass, delivery.Source{Workspace: workspace, UID: placement.UID}, placement.Spec.DeletionPolicy) {
+		return reconcile.Stall(errors.New("a ledger has another deletionPolicy"))
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package report holds the live views that the hub serves and the command line draws. Unlike a stored
+// status they are complete, and reflect every write that had finished when they were asked for.
+//
+// The package is light, so that commands can import it.
+package report
+
+import (
+	"strings"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+)
+
+// Where a workspace serves the views, and their query parameters.
+const (
+	// StatusPath serves a Status. Without a namespace, it covers all in which the user may see Placements.
+	StatusPath = "/atoll/status"
+	// WhyPath serves an Explanation. Without a namespace, it looks in default and then in the others.
+	WhyPath = "/atoll/why"
+
+	NamespaceParameter = "namespace"
+	KindParameter      = "kind"
+	NameParameter      = "name"
+)
+
+// Status is the state of some Placements.
+type Status struct {
+	Placements []Placement `json:"placements"`
+	// Leftovers are about copies on members that none of those Placements answers for.
+	Leftovers []Finding `json:"leftovers,omitempty"`
+}
+
+// Placement is the state of one Placement.
+type Placement struct {
+	// Object is the Placement with the status that it should have now.
+	Object *fleetv1.Placement `json:"object"`
+	// Clusters are all that it selects, those in trouble first.
+	Clusters []fleetv1.PlacementCluster `json:"clusters,omitempty"`
+	// Findings are all that there is to say, the gravest first.
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Level says how much a Finding matters.
+type Level string
+
+// The first two keep a Placement from being Delivered, and the third from being Ready.
+const (
+	// Trouble needs someone to act.
+	Trouble Level = "Trouble"
+	// Waiting needs only time.
+	Waiting Level = "Waiting"
+	// Unhealthy is a copy that is delivered, and does not work or not yet.
+	Unhealthy Level = "Unhealthy"
+	// Note is worth knowing.
+	Note Level = "Note"
+)
+
+// Finding is one thing to say of a Placement, a cluster, an object or a copy.
+type Finding struct {
+	Level Level `json:"level"`
+	// Reason is what a condition would give for it.
+	Reason  string `json:"reason,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	// Object is as in "deployment shop/web". Message goes on from it.
+	Object  string `json:"object,omitempty"`
+	Message string `json:"message"`
+}
+
+// Text returns the finding without its cluster.
+func (f Finding) Text() string { return strings.TrimSpace(f.Object + " " + f.Message) }
+
+// String returns the finding as a status has it.
+func (f Finding) String() string {
+	if f.Cluster == "" {
+		return f.Text()
+	}
+	return "cluster " + f.Cluster + ": " + f.Text()
+}
+
+// Explanation tells where an object went, or why it went nowhere.
+type Explanation struct {
+	// Summary is one sentence that starts with the object.
+	Summary string `json:"summary"`
+	// Placements has a sentence for each in the object's namespace that has something to answer for.
+	Placements []string `json:"placements,omitempty"`
+	// Clusters has a row for each cluster, those in trouble first.
+	Clusters []Whereabouts `json:"clusters,omitempty"`
+}
+
+// Whereabouts is what has become of an object on one cluster.
+type Whereabouts struct {
+	Cluster string `json:"cluster"`
+	// State is a word such as Delivered, Conflict or NotSelected.
+	State  string `json:"state"`
+	Detail string `json:"detail,omitempty"`
+}
