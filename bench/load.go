@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/cli/workspace"
+	"github.com/atoll-dev/atoll/test/rig"
+)
+
+// patience bounds each wait for a server.
+const patience = 5 * time.Minute
+
+// payload is the content of every ConfigMap: 1 KiB.
+var payload = map[string]string{"data": strings.Repeat("x", 1024)}
+
+// inParallel calls do for 0 to count-1, from as many goroutines as there are clients.
+func inParallel(ctx context.Context, count int, do func(ctx context.Context, i int) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(clients)
+	for i := 0; i < count && groupCtx.Err() == nil; i++ {
+		group.Go(func() error { return do(groupCtx, i) })
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+func timed(work func() error) (time.Duration, error) {
+	start := time.Now()
+	err := work()
+	return time.Since(start), err
+}
+
+func createNamespace(ctx context.Context, api kubernetes.Interface, name string) error {
+	_, err := api.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	return err
+}
+
+// hub is a running hub with one workspace to measure in.
+type hub struct {
+	*rig.Hub
+	root, workspace *client.Workspace
+	// top is the hub outside of any workspace, where its metrics are.
+	top kubernetes.Interface
+}
+
+func (b *bench) startHub(ctx context.Context) (*hub, error) {
+	server, err := b.rig.StartHub(ctx, rig.HubOptions{Flags: []string{rig.AllowLoopback}})
+	if err != nil {
+		return nil, err
+	}
+	config, err := rig.Config(server.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	h := &hub{Hub: server}
+	if h.root, err = client.Connect(ctx, config); err != nil {
+		return nil, err
+	}
+	config.Host = server.URL
+	if h.top, err = kubernetes.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if _, err := workspace.Create(ctx, h.root, "bench", patience); err != nil {
+		return nil, err
+	}
+	h.workspace, err = h.root.At("root:bench")
+	return h, err
+}
+
+// member is a running kube-apiserver on an etcd of its own.
+type member struct {
+	*rig.Member
+	api kubernetes.Interface
+}
+
+func (b *bench) startMember(ctx context.Context, name string) (*member, error) {
+	server, err := b.rig.StartMember(ctx, name, rig.MemberOptions{Durable: true})
+	if err != nil {
+		return nil, err
+	}
+	config, err := rig.Config(server.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	api, err := kubernetes.NewForConfig(config)
+	return &member{Member: server, api: api}, err
+}
+
+// metric returns the samples of one of a server's Prometheus metrics.
+func metric(ctx context.Context, api kubernetes.Interface, name string) ([]*dto.Metric, error) {
+	text, err := api.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading /metrics: %w", err)
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	if len(families[name].GetMetric()) == 0 {
+		return nil, fmt.Errorf("/metrics has no %s", name)
+	}
+	return families[name].GetMetric(), nil
+}

@@ -1,0 +1,161 @@
+// Command bench measures a real hub beside its baselines, all in one run on one machine.
+//
+//	go run ./bench                             every row, at full size
+//	go run ./bench -only delivery -scale 0.1   one row, at a tenth of it
+//
+// Timed rows alternate between the hub and its baseline, and report the median round. Every etcd fsyncs.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/atoll-dev/atoll/test/rig"
+)
+
+// clients is how many requests are in flight to each server.
+const clients = 16
+
+// bench holds the sizes of a run, and the servers that its measures share.
+type bench struct {
+	rig    *rig.Rig
+	scale  float64
+	rounds int
+	rest   time.Duration
+
+	crowd *crowd
+	fleet *fleet
+}
+
+// row is one line of the report.
+type row struct {
+	measure, atoll, baseline, result, target string
+	met                                      bool
+}
+
+type measure struct {
+	name string
+	run  func(*bench, context.Context) ([]row, error)
+}
+
+var measures = []measure{
+	{"create", (*bench).measureCreates},
+	{"memory", (*bench).measureMemory},
+	{"crowded", (*bench).measureCrowdedCreates},
+	{"delivery", (*bench).measureDelivery},
+	{"rest", (*bench).measureRest},
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	var names []string
+	for _, m := range measures {
+		names = append(names, m.name)
+	}
+	b := &bench{}
+	only := flag.String("only", strings.Join(names, ","), "the measures to take")
+	flag.Float64Var(&b.scale, "scale", 1, "the share of the full numbers of workspaces, watches and objects")
+	flag.IntVar(&b.rounds, "rounds", 5, "rounds of each timed measure")
+	flag.DurationVar(&b.rest, "rest", 30*time.Second, "how long servers are left idle before memory is read, and while writes are counted")
+	flag.Parse()
+
+	chosen := strings.Split(*only, ",")
+	for _, name := range chosen {
+		if !slices.Contains(names, name) {
+			log.Fatalf("-only: there is no measure %q; choose from %s", name, strings.Join(names, ", "))
+		}
+	}
+	if b.scale <= 0 || b.rounds < 1 {
+		log.Fatal("-scale and -rounds must be above 0")
+	}
+	if err := b.run(chosen); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(chosen []string) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	log.Print("building the programs")
+	if b.rig, err = rig.New(ctx); err != nil {
+		return err
+	}
+	var rows []row
+	defer func() { err = errors.Join(err, b.rig.Close(), b.report(rows)) }()
+	for _, m := range measures {
+		if !slices.Contains(chosen, m.name) {
+			continue
+		}
+		log.Print("measuring ", m.name)
+		found, err := m.run(b, ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		rows = append(rows, found...)
+	}
+	return nil
+}
+
+func (b *bench) report(rows []row) error {
+	lines := fmt.Sprintf("%s/%s, %d cores, %s; scale %g, %d clients, median of %d rounds\n\nMEASURE\tATOLL\tBASELINE\tRESULT\tTARGET\tMET\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), b.scale, clients, b.rounds)
+	for _, r := range rows {
+		met := "NO"
+		if r.met {
+			met = "yes"
+		}
+		lines += strings.Join([]string{r.measure, r.atoll, r.baseline, r.result, r.target, met}, "\t") + "\n"
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, err := fmt.Fprint(table, lines)
+	return errors.Join(err, table.Flush())
+}
+
+// scaled returns this run's share of a full-size number.
+func (b *bench) scaled(full int) int {
+	return max(1, int(float64(full)*b.scale))
+}
+
+// idle leaves the servers alone for a while.
+func (b *bench) idle(ctx context.Context) error {
+	select {
+	case <-time.After(b.rest):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// contender does the timed work once, in a namespace that is new each time, and says how long it took.
+type contender func(ctx context.Context, namespace string) (time.Duration, error)
+
+// race returns each contender's median time. They take turns, after a round that only warms them up.
+func (b *bench) race(ctx context.Context, contenders ...contender) ([]time.Duration, error) {
+	times := make([][]time.Duration, len(contenders))
+	for range 1 + b.rounds {
+		for i, run := range contenders {
+			took, err := run(ctx, "bench-"+rand.String(8))
+			if err != nil {
+				return nil, err
+			}
+			times[i] = append(times[i], took)
+		}
+	}
+	medians := make([]time.Duration, len(contenders))
+	for i := range times {
+		medians[i] = slices.Sorted(slices.Values(times[i][1:]))[b.rounds/2]
+	}
+	return medians, nil
+}
