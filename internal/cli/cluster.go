@@ -72,6 +72,8 @@ func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {
 
 func clusterState(cluster fleetv1.Cluster) string {
 	switch ready := meta.FindStatusCondition(cluster.Status.Conditions, fleetv1.ClusterReady); {
+	case cluster.Leaving():
+		return "Leaving"
 	case ready == nil || ready.ObservedGeneration != cluster.Generation:
 		return "Connecting"
 	case ready.Status == metav1.ConditionTrue:

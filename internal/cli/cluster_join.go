@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -151,5 +152,7 @@ This machine must reach the member. It does so with the hub's token, or with --m
 	}
 	member.addTo(cmd, "A kubeconfig for the member, to use instead of the hub's token")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "Go on if the member cannot be reached, as when it is gone for good")
+	cmd.Flags().BoolVar(&options.DeleteWorkloads, "delete-workloads", false, "First delete what was delivered, as each Placement's deletionPolicy says")
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", 2*time.Minute, "How long to wait for those deletions")
 	return cmd
 }

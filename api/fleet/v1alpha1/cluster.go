@@ -18,6 +18,10 @@ const (
 	MemberTokenKey = "token"
 )
 
+// LeavingAnnotation, set to "true" on a Cluster, keeps every Placement from selecting it, so that its
+// copies go as their deletionPolicy says. "atoll cluster unjoin --delete-workloads" sets it.
+const LeavingAnnotation = "fleet.atoll.dev/leaving"
+
 // Conditions of a Cluster.
 const (
 	// ClusterReady is true while the hub reaches the member with its token.
@@ -74,6 +78,11 @@ type Cluster struct {
 	// status is what the hub has observed of the member.
 	// +optional
 	Status ClusterStatus `json:"status,omitzero"`
+}
+
+// Leaving reports whether the Cluster has LeavingAnnotation.
+func (c *Cluster) Leaving() bool {
+	return c.Annotations[LeavingAnnotation] == "true"
 }
 
 // ClusterSpec says how the hub reaches a member.

@@ -44,9 +44,11 @@ func (p *Plan) newCluster() *fleetv1.Cluster {
 	}
 }
 
-// carry copies what this join sets: the connection, and the labels that it was given.
+// carry copies what this join sets: the connection, the labels that it was given, and that the cluster
+// is not leaving, as it may be after an unjoin that was killed.
 func (p *Plan) carry(to, from *fleetv1.Cluster) {
 	to.Spec.Connection = from.Spec.Connection
+	setLeaving(to, from.Leaving())
 	for key := range p.Labels {
 		if value, ok := from.Labels[key]; ok {
 			metav1.SetMetaDataLabel(&to.ObjectMeta, key, value)

@@ -41,36 +41,67 @@ type departure struct {
 }
 
 // Unjoin removes what joining made on the member and in the workspace. It changes nothing before it
-// knows that it can reach the member, and once it has begun to remove things an interrupt does not stop it.
+// knows that it can reach the member, and once it has begun to remove the account an interrupt does not stop it.
 func Unjoin(ctx context.Context, workspace *client.Workspace, options UnjoinOptions, progress io.Writer) error {
 	d := &departure{UnjoinOptions: options, workspace: workspace, progress: progress}
 	if err := d.load(ctx); err != nil {
 		return err
 	}
-	member, memberErr := d.reachMember(ctx)
-	if err := ctx.Err(); err != nil {
+	if err := d.cleanMember(ctx); err != nil {
+		if d.DeleteWorkloads && d.cluster != nil {
+			// The cluster stays, so it gets its copies back.
+			return errors.Join(err, d.markLeaving(ctx, false))
+		}
 		return err
-	}
-	if memberErr != nil && !d.Force {
-		return d.refusal(memberErr)
-	}
-	if member != nil {
-		memberErr = uninterrupted(ctx, func(ctx context.Context) error { return deleteTogether(ctx, member, d.account.paths()) })
-	}
-	switch {
-	case memberErr != nil && !d.Force:
-		return d.refusal(memberErr)
-	case memberErr != nil:
-		say(progress, "Warning: the member was not cleaned: %v\nIf it still exists, remove the hub's account there with:\n  %s", memberErr, d.account.removalCommand())
-	case member != nil:
-		say(progress, "Removed service account %s and its roles from the member", d.account)
 	}
 	return uninterrupted(ctx, d.unregister)
 }
 
-func (d *departure) refusal(cause error) error {
-	return fmt.Errorf("cannot remove the hub's account from the member: %w\nCluster %s is still joined. "+
-		"Pass --member-kubeconfig to reach it with your own credentials, or --force if it is gone for good", cause, d.Name)
+func (d *departure) cleanMember(ctx context.Context) error {
+	member, err := d.reachMember(ctx)
+	if err := d.accountTrouble(ctx, err); err != nil {
+		return err
+	}
+	if d.DeleteWorkloads && d.cluster != nil {
+		if err := d.workloadTrouble(ctx, d.withdrawCopies(ctx)); err != nil {
+			return err
+		}
+	}
+	if member == nil {
+		return nil
+	}
+	err = uninterrupted(ctx, func(ctx context.Context) error { return deleteTogether(ctx, member, d.account.paths()) })
+	if err == nil {
+		say(d.progress, "Removed service account %s and its roles from the member", d.account)
+	}
+	return d.accountTrouble(context.WithoutCancel(ctx), err)
+}
+
+// accountTrouble returns the error that ends the unjoin, if any. Force makes a warning of it.
+func (d *departure) accountTrouble(ctx context.Context, cause error) error {
+	switch {
+	case cause == nil || ctx.Err() != nil:
+		return ctx.Err()
+	case d.Force:
+		say(d.progress, "Warning: the member was not cleaned: %v\nIf it still exists, remove the hub's account there with:\n  %s", cause, d.account.removalCommand())
+		return nil
+	default:
+		return fmt.Errorf("cannot remove the hub's account from the member: %w\nCluster %s is still joined. "+
+			"Pass --member-kubeconfig to reach it with your own credentials, or --force if it is gone for good", cause, d.Name)
+	}
+}
+
+// workloadTrouble is accountTrouble for the copies.
+func (d *departure) workloadTrouble(ctx context.Context, cause error) error {
+	switch {
+	case cause == nil || ctx.Err() != nil:
+		return ctx.Err()
+	case d.Force:
+		say(d.progress, "Warning: copies remain on the member: %v", cause)
+		return nil
+	default:
+		return fmt.Errorf("cannot delete the copies: %w\nCluster %s is still joined. Pass --force to leave them", cause, d.Name)
+	}
 }
 
 func (d *departure) load(ctx context.Context) error {

@@ -26,7 +26,7 @@ func Clusters(selector fleetv1.ClusterSelector, joined []*fleetv1.Cluster) ([]*f
 	var selected []*fleetv1.Cluster
 	for _, cluster := range joined {
 		known.Insert(cluster.Name)
-		if (len(named) == 0 || named.Has(cluster.Name)) && byLabel.Matches(labels.Set(cluster.Labels)) {
+		if (len(named) == 0 || named.Has(cluster.Name)) && byLabel.Matches(labels.Set(cluster.Labels)) && !cluster.Leaving() {
 			selected = append(selected, cluster)
 		}
 	}
@@ -57,6 +57,9 @@ func WhyNoClusters(selector fleetv1.ClusterSelector, joined []*fleetv1.Cluster) 
 
 // WhyPassedOver explains why a selector does not select a cluster.
 func WhyPassedOver(selector fleetv1.ClusterSelector, cluster *fleetv1.Cluster) string {
+	if cluster.Leaving() {
+		return "it is being unjoined"
+	}
 	if len(selector.Names) > 0 && !slices.Contains(selector.Names, cluster.Name) {
 		return "it is not in clusters.names"
 	}

@@ -1,0 +1,74 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/cli/client"
+)
+
+// withdrawCopies has the hub take back what it delivered. It deletes nothing itself: once no Placement
+// selects the cluster, the hub's own rules decide what goes and what stays.
+func (d *departure) withdrawCopies(ctx context.Context) error {
+	if ready := meta.FindStatusCondition(d.cluster.Status.Conditions, fleetv1.ClusterReady); ready != nil && ready.Status != metav1.ConditionTrue {
+		return errors.New(ready.Message)
+	}
+	if err := d.markLeaving(ctx, true); err != nil {
+		return err
+	}
+	say(d.progress, "Waiting for the hub to delete its copies; namespaces, claims and those under deletionPolicy Orphan stay")
+	var pending []string
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, d.Timeout, true, func(ctx context.Context) (bool, error) {
+		namespaces, err := d.claimedNamespaces(ctx)
+		if err != nil {
+			return false, err
+		}
+		pending = namespaces
+		return len(pending) == 0, nil
+	})
+	if wait.Interrupted(err) && ctx.Err() == nil {
+		return fmt.Errorf("after %s there are still copies in namespace %s; \"atoll status\" tells why", d.Timeout, strings.Join(pending, ", "))
+	}
+	return err
+}
+
+// claimedNamespaces returns where the member has yet to catch up with a Placement's deletionPolicy.
+func (d *departure) claimedNamespaces(ctx context.Context) ([]string, error) {
+	ledgers := client.Typed[fleetv1.Ledger, fleetv1.LedgerList](d.workspace, fleetv1.LedgerResource, "")
+	ledger, err := ledgers.Get(ctx, d.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	namespaces := sets.New[string]()
+	for _, claim := range ledger.Spec.Claims {
+		namespaces.Insert(claim.Namespace)
+	}
+	return sets.List(namespaces), nil
+}
+
+func (d *departure) markLeaving(ctx context.Context, leaving bool) error {
+	return uninterrupted(ctx, func(ctx context.Context) error {
+		_, err := update(ctx, d.workspace.Clusters(), d.Name, func(cluster *fleetv1.Cluster) { setLeaving(cluster, leaving) }, nil)
+		return err
+	})
+}
+
+func setLeaving(cluster *fleetv1.Cluster, leaving bool) {
+	if leaving {
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, fleetv1.LeavingAnnotation, "true")
+	} else {
+		delete(cluster.Annotations, fleetv1.LeavingAnnotation)
+	}
+}
