@@ -150,6 +150,29 @@ func TestAMemberThatReturnsIsFoundWithoutBeingAsked(t *testing.T) {
 	}
 }
 
+func TestABusyMemberIsNotDown(t *testing.T) {
+	server := newEndpoint(t, cluster("eu", "s3cret"))
+	conn := connect(t, server.address(), loopback)
+	<-conn.changes
+	var refusals atomic.Int32
+	throttled := make(chan struct{})
+	server.become(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusTooManyRequests)
+		if refusals.Add(1) == 2 {
+			server.become(cluster("eu", "s3cret"))
+			close(throttled)
+		}
+	})
+
+	conn.SetCredential(member.Credential{Token: "s3cret", Version: "2"})
+	<-throttled
+	conn.SetCredential(member.Credential{Token: "s3cret", Version: "3"})
+
+	if got := <-conn.changes; got.Fault != member.NoFault {
+		t.Errorf("got %+v, want no outage", got)
+	}
+}
+
 func TestAFailedProbeNamesItsCauseAndRepeatsNothingThatTheEndpointSaid(t *testing.T) {
 	healthy := cluster("eu", "s3cret")
 	for name, tc := range map[string]struct {

@@ -1,6 +1,8 @@
 package member
 
 import (
+	"errors"
+	"net/http"
 	"time"
 )
 
@@ -64,14 +66,20 @@ func (c *Connection) monitor() {
 }
 
 // check probes the member. One that was healthy gets a second try, so that a lost packet or a
-// recycled socket is no outage.
+// recycled socket is no outage. Nor is being busy: the hub's own deliveries can make it so.
 func (c *Connection) check() Health {
 	c.mu.RLock()
-	credential, wasHealthy := c.credential, c.health.ID != ""
+	credential, previous := c.credential, c.health
 	c.mu.RUnlock()
-	health := c.probe(credential)
-	if health.Fault != NoFault && wasHealthy {
-		return c.probe(credential)
+	health, err := c.probe(credential)
+	if err != nil && previous.ID != "" {
+		health, err = c.probe(credential)
+		if errors.Is(err, statusError(http.StatusTooManyRequests)) {
+			return previous
+		}
+	}
+	if err != nil {
+		health.Fault, health.Message = diagnose(c.address.Endpoint, err)
 	}
 	return health
 }

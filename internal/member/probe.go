@@ -39,7 +39,7 @@ func (e statusError) Error() string {
 }
 
 // probe asks the endpoint who it is.
-func (c *Connection) probe(credential Credential) Health {
+func (c *Connection) probe(credential Credential) (Health, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, probeTimeout)
 	defer cancel()
 	health := Health{CredentialVersion: credential.Version}
@@ -50,8 +50,7 @@ func (c *Connection) probe(credential Credential) Health {
 		err = errNotKubernetes
 	}
 	if err != nil {
-		health.Fault, health.Message = diagnose(c.address.Endpoint, err)
-		return health
+		return health, err
 	}
 	health.ID = string(namespace.UID)
 
@@ -60,7 +59,7 @@ func (c *Connection) probe(credential Credential) Health {
 	if c.getJSON(ctx, "/version", credential.Token, &info) == nil && shortWord.MatchString(info.GitVersion) {
 		health.KubernetesVersion = info.GitVersion
 	}
-	return health
+	return health, nil
 }
 
 func (c *Connection) getJSON(ctx context.Context, path, token string, into any) error {

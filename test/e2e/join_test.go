@@ -161,6 +161,22 @@ func TestJoiningAgainReplacesTheConnectionAndKeepsLabelsAndRole(t *testing.T) {
 	equal(t, "the role", j.member.kubectl("get", "clusterrolebinding", j.account(), "-o", "jsonpath={.roleRef.name}"), "edit")
 }
 
+func TestJoinReplacesASecretMadeByHandOnlyIfItIsTheClustersToken(t *testing.T) {
+	t.Parallel()
+	j := newJoining(t, euMember(t))
+	j.kubectl("create", "namespace", "atoll-system")
+	j.kubectl("create", "secret", "generic", j.name, "-n", "atoll-system", "--from-literal=token=mine")
+	j.tryJoin().fails(t, "was not made by joining")
+	equal(t, "the Secret", j.token(), "mine")
+
+	j.apply(strings.Replace(byHand(j.name, j.member), "namespace: default", "namespace: atoll-system", 1))
+	j.tryJoin().succeeds(t)
+
+	j.atoll("cluster", "unjoin", j.name)
+	equal(t, "objects on the member", len(j.onMember()), 0)
+	j.kubectl("get", "namespace", "atoll-system")
+}
+
 func TestJoinUsesFilesAndPluginsOfTheKubeconfigOnlyOnTheUsersSide(t *testing.T) {
 	t.Parallel()
 	j := newJoining(t, euMember(t))

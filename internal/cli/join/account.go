@@ -120,14 +120,7 @@ func ensureBinding(ctx context.Context, j *journal, member kubernetes.Interface,
 	const kind = "cluster role binding"
 	bindings := member.RbacV1().ClusterRoleBindings()
 	if old, err := bindings.Get(ctx, want.Name, metav1.GetOptions{}); err == nil && old.RoleRef != want.RoleRef {
-		old.ResourceVersion, old.UID = "", ""
-		err := j.do(ctx, describe(kind, old), func(ctx context.Context) error {
-			return remove(ctx, bindings, old.Name)
-		}, func(ctx context.Context) error {
-			_, err := bindings.Create(ctx, old, metav1.CreateOptions{})
-			return err
-		})
-		if err != nil {
+		if err := discard(ctx, j, bindings, kind, old); err != nil {
 			return err
 		}
 	}

@@ -119,6 +119,18 @@ func create[T object](ctx context.Context, j *journal, api objects[T], kind stri
 	return stored, err
 }
 
+// discard deletes an object that is in the way of one that differs in an immutable field.
+func discard[T object](ctx context.Context, j *journal, api objects[T], kind string, old T) error {
+	old.SetResourceVersion("")
+	old.SetUID("")
+	return j.do(ctx, describe(kind, old), func(ctx context.Context) error {
+		return remove(ctx, api, old.GetName())
+	}, func(ctx context.Context) error {
+		_, err := api.Create(ctx, old, metav1.CreateOptions{})
+		return err
+	})
+}
+
 // update edits the latest version of an object.
 func update[T object](ctx context.Context, api objects[T], name string, edit func(T), dryRun []string) (T, error) {
 	var latest T

@@ -29,8 +29,10 @@ type Plan struct {
 	member      kubernetes.Interface
 	connection  fleetv1.ClusterConnection
 	account     account
-	// again is set if the name is joined already.
-	again bool
+	// earlier is the Cluster, if the name is joined already. handMadeSecret is its token, if someone
+	// put that where joining does.
+	earlier        *fleetv1.Cluster
+	handMadeSecret *corev1.Secret
 	// keptRole is set if ClusterRole comes from an earlier join.
 	keptRole bool
 	// oldTokenSecrets are those that earlier joins made on the member.
@@ -62,7 +64,7 @@ func NewPlan(ctx context.Context, workspace *client.Workspace, options Options) 
 // Describe lists what Apply would do.
 func (p *Plan) Describe() []string {
 	verb := "create"
-	if p.again {
+	if p.earlier != nil {
 		verb = "update"
 	}
 	ref := p.connection.SecretRef
@@ -96,14 +98,26 @@ func (p *Plan) checkHub(ctx context.Context) error {
 		return fmt.Errorf("in workspace %s: %w", p.workspace.Path, err)
 	}
 	p.account = newAccount(p.workspaceID, p.Name)
-	secret, err := p.workspace.Kube.CoreV1().Secrets(fleetv1.SystemNamespace).Get(ctx, p.Name, metav1.GetOptions{})
-	if err == nil && secret.Type != fleetv1.MemberTokenSecretType {
-		return fmt.Errorf("the token belongs in secret %s/%s, which exists and was not made by joining; delete it, or join under another name", secret.Namespace, secret.Name)
-	}
-	if err != nil && !apierrors.IsNotFound(err) {
+	if err := p.rehearseCluster(ctx); err != nil {
 		return err
 	}
-	return p.rehearseCluster(ctx)
+	return p.checkSecret(ctx)
+}
+
+// checkSecret refuses to overwrite a Secret that is not this Cluster's token.
+func (p *Plan) checkSecret(ctx context.Context) error {
+	secret, err := p.workspace.Kube.CoreV1().Secrets(fleetv1.SystemNamespace).Get(ctx, p.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil
+	case err != nil || secret.Type == fleetv1.MemberTokenSecretType:
+		return err
+	case p.earlier != nil && p.earlier.Spec.Connection.SecretRef == p.connection.SecretRef:
+		p.handMadeSecret = secret
+		return nil
+	default:
+		return fmt.Errorf("the token belongs in %s, which exists and was not made by joining; delete it, or join under another name", describe("secret", secret))
+	}
 }
 
 func (p *Plan) rehearseCluster(ctx context.Context) error {
@@ -115,7 +129,7 @@ func (p *Plan) rehearseCluster(ctx context.Context) error {
 	case err == nil && existing.DeletionTimestamp != nil:
 		return fmt.Errorf("cluster %s is being deleted, and waits for the finalizers %s", p.Name, strings.Join(existing.Finalizers, ", "))
 	case err == nil:
-		p.again = true
+		p.earlier = existing
 		p.Cluster, err = update(ctx, clusters, p.Name, func(to *fleetv1.Cluster) { p.carry(to, p.newCluster()) }, dryRun)
 	}
 	return err

@@ -24,17 +24,27 @@ func (p *Plan) register(ctx context.Context, j *journal, token string) (*fleetv1
 	if err := ensureSystemNamespace(ctx, j, p.workspace); err != nil {
 		return nil, nil, err
 	}
-	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: fleetv1.SystemNamespace, Name: p.Name},
-		Type:       fleetv1.MemberTokenSecretType,
-		Data:       map[string][]byte{fleetv1.MemberTokenKey: []byte(token)},
-	}
-	secret, err := ensure(ctx, j, p.workspace.Kube.CoreV1().Secrets(secret.Namespace), "secret", secret, func(to, from *corev1.Secret) { to.Data = from.Data })
+	secret, err := p.storeToken(ctx, j, token)
 	if err != nil {
 		return nil, nil, err
 	}
 	cluster, err := ensure(ctx, j, p.workspace.Clusters(), "cluster", p.newCluster(), p.carry)
 	return cluster, secret, err
+}
+
+func (p *Plan) storeToken(ctx context.Context, j *journal, token string) (*corev1.Secret, error) {
+	secrets := p.workspace.Kube.CoreV1().Secrets(fleetv1.SystemNamespace)
+	if p.handMadeSecret != nil {
+		if err := discard(ctx, j, secrets, "secret", p.handMadeSecret); err != nil {
+			return nil, err
+		}
+	}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: fleetv1.SystemNamespace, Name: p.Name},
+		Type:       fleetv1.MemberTokenSecretType,
+		Data:       map[string][]byte{fleetv1.MemberTokenKey: []byte(token)},
+	}
+	return ensure(ctx, j, secrets, "secret", secret, func(to, from *corev1.Secret) { to.Data = from.Data })
 }
 
 func (p *Plan) newCluster() *fleetv1.Cluster {
