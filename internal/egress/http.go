@@ -38,7 +38,16 @@ func (d *Dialer) NewTransport(config *tls.Config) *Transport {
 
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := t.http.RoundTrip(req)
+	return RefuseRedirects(t.http).RoundTrip(req)
+}
+
+// RefuseRedirects turns a redirect into ErrRedirect, for clients whose transport a library builds.
+func RefuseRedirects(next http.RoundTripper) http.RoundTripper { return noRedirects{next} }
+
+type noRedirects struct{ next http.RoundTripper }
+
+func (n noRedirects) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := n.next.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}

@@ -2,16 +2,19 @@ package reconcile
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
@@ -59,7 +62,8 @@ func (s *Stored[T]) Delete(pass *Pass, workspace string, object T) error {
 	return pass.Delete(s.kind.GroupVersion().WithResource(s.resource.Name), key, options)
 }
 
-// Delete deletes an object of any resource. One that is already gone is no error.
+// Delete deletes an object of any resource, or all of its objects in a namespace if the key has no name.
+// One that is already gone is no error.
 func (p *Pass) Delete(resource schema.GroupVersionResource, key store.Key, options metav1.DeleteOptions) error {
 	body, err := json.Marshal(options)
 	if err == nil {
@@ -98,6 +102,10 @@ func (p *Pass) request(method string, resource schema.GroupVersionResource, key 
 	if resource.Group == "" {
 		api = "api"
 	}
+	contentType := runtime.ContentTypeJSON
+	if method == http.MethodPatch {
+		contentType = string(types.MergePatchType)
+	}
 	base := &url.URL{Scheme: "http", Host: "hub", Path: "/clusters/" + key.Workspace}
 	content := rest.ClientContentConfig{
 		ContentType: runtime.ContentTypeJSON,
@@ -109,7 +117,7 @@ func (p *Pass) request(method string, resource schema.GroupVersionResource, key 
 		Resource(resource.Resource).
 		Suffix(key.Name, subresource).
 		SetHeader("User-Agent", FieldManager).
-		SetHeader("Content-Type", runtime.ContentTypeJSON).
+		SetHeader("Content-Type", contentType).
 		WarningHandler(rest.NoWarnings{}).
 		Body(body).
 		Do(p)
@@ -121,4 +129,31 @@ func (p *Pass) request(method string, resource schema.GroupVersionResource, key 
 		return nil, err
 	}
 	return result.Raw()
+}
+
+// Discard removes objects straight from the store, finalizers or not. It is for objects that no API
+// serves any more, which nobody could otherwise delete.
+func (p *Pass) Discard(objects []*store.Object) error {
+	if p.doubt != nil {
+		return p.doubt
+	}
+	for _, object := range objects {
+		if _, err := p.runtime.store.Delete(p, object.Resource, object.Key, object.Revision); err != nil && !errors.Is(err, store.ErrChanged) {
+			return err
+		}
+	}
+	return nil
+}
+
+// PatchMetadata merges fields into the metadata of an object of any resource, if it is still as it was read.
+func (p *Pass) PatchMetadata(resource schema.GroupVersionResource, object *store.Object, fields map[string]any) error {
+	fields["resourceVersion"] = strconv.FormatInt(object.Revision, 10)
+	body, err := json.Marshal(map[string]any{"metadata": fields})
+	if err == nil {
+		_, err = p.request(http.MethodPatch, resource, object.Key, "", body)
+	}
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }

@@ -21,8 +21,8 @@ const (
 func (s *Store) load(ctx context.Context) error {
 	var revision int64
 	loaded := map[string]*Object{}
-	for from, more := keyPrefix, true; more; {
-		page, err := s.etcd.Get(ctx, from, clientv3.WithRange(prefixEnd(keyPrefix)), clientv3.WithLimit(loadPageSize), clientv3.WithRev(revision))
+	for from, more := KeyPrefix, true; more; {
+		page, err := s.etcd.Get(ctx, from, clientv3.WithRange(prefixEnd(KeyPrefix)), clientv3.WithLimit(loadPageSize), clientv3.WithRev(revision))
 		if err != nil {
 			return fmt.Errorf("reading from etcd: %w", err)
 		}
@@ -96,7 +96,7 @@ func (s *Store) feed(ctx context.Context) {
 func (s *Store) follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(clientv3.WithRequireLeader(ctx))
 	defer cancel()
-	for response := range s.etcd.Watch(ctx, keyPrefix, clientv3.WithPrefix(), clientv3.WithRev(s.Revision()+1)) {
+	for response := range s.etcd.Watch(ctx, KeyPrefix, clientv3.WithPrefix(), clientv3.WithRev(s.Revision()+1)) {
 		if err := response.Err(); err != nil {
 			return err
 		}

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// keyPrefix starts every key that a hub keeps in etcd.
-	keyPrefix = "/atoll/"
+	// KeyPrefix starts every key that a hub keeps in etcd.
+	KeyPrefix = "/atoll/"
 	// coreGroup stands in keys for the API group whose name is empty.
 	coreGroup = "core"
 )
@@ -63,7 +63,7 @@ func anchorKey(workspace string) Key {
 	return Key{Workspace: workspace, Name: corev1alpha1.LogicalClusterName}
 }
 
-func workspacePrefix(workspace string) string { return keyPrefix + workspace + "/" }
+func workspacePrefix(workspace string) string { return KeyPrefix + workspace + "/" }
 
 // Prefix returns what the etcd keys of the resource start with in a workspace, or in one namespace of it.
 func (r Resource) Prefix(workspace, namespace string) string {
@@ -83,7 +83,7 @@ func (r Resource) path(key Key) string {
 
 // ParsePath splits an etcd key, or a prefix that Resource.Prefix returned, into its parts.
 func ParsePath(path string) (Resource, Key, bool) {
-	parts := strings.SplitN(strings.TrimPrefix(path, keyPrefix), "/", 5)
+	parts := strings.SplitN(strings.TrimPrefix(path, KeyPrefix), "/", 5)
 	if len(parts) < 4 {
 		return Resource{}, Key{}, false
 	}

@@ -15,7 +15,7 @@ import (
 const Format = 1
 
 // hubKey holds a hubRecord.
-const hubKey = keyPrefix + "hub"
+const hubKey = KeyPrefix + "hub"
 
 type hubRecord struct {
 	ID     string `json:"id"`

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
@@ -45,9 +46,14 @@ func Workspace(t T, s *store.Store) string {
 	return id
 }
 
-// Put creates or replaces an object as it is given, and waits until the cache has it.
+// Put creates or replaces an object as it is given, and its namespace if that is missing. It waits until
+// the cache has them.
 func Put(t T, s *store.Store, resource store.Resource, workspace string, object store.Typed) {
 	t.Helper()
+	namespaces := store.Resource{Name: "namespaces"}
+	if name := object.GetNamespace(); name != "" && s.Get(namespaces, store.Key{Workspace: workspace, Name: name}) == nil {
+		Put(t, s, namespaces, workspace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, UID: uuid.NewUUID()}})
+	}
 	value, err := json.Marshal(object)
 	if err != nil {
 		t.Fatalf("encoding %s: %v", object.GetName(), err)

@@ -1,0 +1,230 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/storage"
+
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+const (
+	bookmarkInterval = time.Minute
+	// watchBuffer lets the server send several events with one flush.
+	watchBuffer = 16
+)
+
+// watcher turns a cursor's changes into the events of one watch request.
+type watcher struct {
+	storage   *scopedStorage
+	within    store.Key
+	predicate storage.SelectionPredicate
+	events    chan watch.Event
+	stop      context.CancelFunc
+}
+
+func (w *watcher) Stop()                          { w.stop() }
+func (w *watcher) ResultChan() <-chan watch.Event { return w.events }
+
+func (s *scopedStorage) Watch(ctx context.Context, key string, options storage.ListOptions) (watch.Interface, error) {
+	if options.Recursive {
+		key += "/"
+	}
+	path, err := s.path(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	_, within, err := parse(path)
+	if err != nil {
+		return nil, err
+	}
+	initial, revision, err := s.watchStart(ctx, within, options)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	w := &watcher{storage: s, within: within, predicate: options.Predicate, events: make(chan watch.Event, watchBuffer), stop: stop}
+	cursor := s.store.Follow(s.resource, within.Workspace, revision)
+	go func() {
+		defer close(w.events)
+		defer cursor.Close()
+		err := w.sendInitial(ctx, initial, revision, options.SendInitialEvents != nil && *options.SendInitialEvents)
+		if err == nil {
+			err = w.follow(ctx, cursor)
+		}
+		w.fail(ctx, err)
+	}()
+	return w, nil
+}
+
+// watchStart returns the objects that a watch begins with, and the revision after which it follows changes.
+func (s *scopedStorage) watchStart(ctx context.Context, within store.Key, options storage.ListOptions) ([]*store.Object, int64, error) {
+	requested, err := s.Versioner().ParseResourceVersion(options.ResourceVersion)
+	if err != nil {
+		return nil, 0, err
+	}
+	sendInitial := requested == 0
+	if options.SendInitialEvents != nil {
+		sendInitial = *options.SendInitialEvents
+	}
+	if !sendInitial && requested != 0 {
+		return nil, int64(requested), nil
+	}
+	if err := s.store.Sync(ctx); err != nil {
+		return nil, 0, err
+	}
+	if !sendInitial {
+		return nil, s.store.Revision(), nil
+	}
+	objects, revision, err := s.store.Snapshot(s.resource, within, 0)
+	if err == nil && requested > uint64(revision) {
+		err = storage.NewTooLargeResourceVersionError(requested, uint64(revision), 1)
+	}
+	return objects, revision, err
+}
+
+func (w *watcher) sendInitial(ctx context.Context, objects []*store.Object, revision int64, markEnd bool) error {
+	for _, object := range objects {
+		if err := w.sendChange(ctx, store.Change{New: object}); err != nil {
+			return err
+		}
+	}
+	if !markEnd || !w.predicate.AllowWatchBookmarks {
+		return nil
+	}
+	bookmark, err := w.bookmark(revision)
+	if err == nil {
+		err = storage.AnnotateInitialEventsEndBookmark(bookmark)
+	}
+	if err != nil {
+		return err
+	}
+	return w.send(ctx, watch.Bookmark, bookmark)
+}
+
+func (w *watcher) follow(ctx context.Context, cursor *store.Cursor) error {
+	ticker := time.NewTicker(bookmarkInterval)
+	defer ticker.Stop()
+	for bookmarkDue := false; ; {
+		changes, revision, end := cursor.Next()
+		for _, change := range changes {
+			if err := w.sendChange(ctx, change); err != nil {
+				return err
+			}
+		}
+		if errors.Is(end, store.ErrExpired) {
+			return apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d", revision))
+		}
+		if end != nil {
+			return end
+		}
+		if bookmarkDue {
+			if err := w.sendBookmark(ctx, revision); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-cursor.Changed():
+			bookmarkDue = false
+		case <-ticker.C:
+			bookmarkDue = w.predicate.AllowWatchBookmarks
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (w *watcher) sendChange(ctx context.Context, change store.Change) error {
+	if !w.within.Covers(change.Object().Key) {
+		return nil
+	}
+	if w.storage.store.Replaced(change) {
+		// The deletion gets the revision before, so that a client which resumes from it still sees the creation.
+		if err := w.sendChange(ctx, store.Change{Old: change.Old, Revision: change.Revision - 1}); err != nil {
+			return err
+		}
+		change.Old = nil
+	}
+	var old, current runtime.Object
+	var err error
+	if change.New != nil {
+		if current, err = w.selected(change.New, change.New.Revision); err != nil {
+			return err
+		}
+		if change.Old != nil && w.predicate.Empty() {
+			return w.send(ctx, watch.Modified, current)
+		}
+	}
+	if change.Old != nil {
+		if old, err = w.selected(change.Old, change.Revision); err != nil {
+			return err
+		}
+	}
+	switch {
+	case old != nil && current != nil:
+		return w.send(ctx, watch.Modified, current)
+	case current != nil:
+		return w.send(ctx, watch.Added, current)
+	case old != nil:
+		return w.send(ctx, watch.Deleted, old)
+	}
+	return nil
+}
+
+// selected decodes an object with a resourceVersion, or returns nil if the watch does not select it.
+func (w *watcher) selected(stored *store.Object, revision int64) (runtime.Object, error) {
+	value, err := stored.Value()
+	if err != nil {
+		return nil, err
+	}
+	object, err := runtime.Decode(w.storage.codec, value)
+	if err != nil {
+		return nil, err
+	}
+	if matches, err := w.predicate.Matches(object); err != nil || !matches {
+		return nil, err
+	}
+	return object, w.storage.Versioner().UpdateObject(object, uint64(revision))
+}
+
+func (w *watcher) bookmark(revision int64) (runtime.Object, error) {
+	object := w.storage.newObject()
+	return object, w.storage.Versioner().UpdateObject(object, uint64(revision))
+}
+
+func (w *watcher) sendBookmark(ctx context.Context, revision int64) error {
+	bookmark, err := w.bookmark(revision)
+	if err != nil {
+		return err
+	}
+	return w.send(ctx, watch.Bookmark, bookmark)
+}
+
+func (w *watcher) send(ctx context.Context, kind watch.EventType, object runtime.Object) error {
+	select {
+	case w.events <- watch.Event{Type: kind, Object: object}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// fail tells the client why its watch ends, unless it simply ran out.
+func (w *watcher) fail(ctx context.Context, err error) {
+	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return
+	}
+	var status *apierrors.StatusError
+	if !errors.As(err, &status) {
+		status = apierrors.NewInternalError(err)
+	}
+	// If the client has left, there is nobody to tell.
+	_ = w.send(ctx, watch.Error, &status.ErrStatus)
+}
