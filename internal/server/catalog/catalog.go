@@ -3,13 +3,24 @@
 package catalog
 
 import (
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// Kind is a kind whose objects are stored, in the version that they are stored in.
+// DefinedIdentity is the identity under which the objects of a workspace's own definitions are stored.
+const DefinedIdentity = "crd"
+
+// Definitions is the resource of CustomResourceDefinitions.
+var Definitions = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+
+// Kind is a kind whose objects are stored, in the version that they are stored in. If a definition does
+// not serve that version, it is one that it serves.
 type Kind struct {
 	schema.GroupVersionKind
 	// Resource is where the objects are. Its name is the kind's plural.
@@ -27,21 +38,85 @@ func (k Kind) GroupVersionResource() schema.GroupVersionResource {
 // Catalog lists the stored kinds of each workspace. A kind that is served under two names, like Event,
 // is listed under the one that it is stored as.
 type Catalog struct {
-	builtIn []Kind
+	builtIn     []Kind
+	definitions *reconcile.Stored[*apiextensionsv1.CustomResourceDefinition]
 }
 
-// New returns a catalog of the kinds that are built into every workspace.
-func New(builtIn []Kind) *Catalog { return &Catalog{builtIn: builtIn} }
+// New returns a catalog of the given kinds, which are built into every workspace, and of those that each defines.
+func New(runtime *reconcile.Runtime, builtIn []Kind) *Catalog {
+	return &Catalog{builtIn: slices.Clip(builtIn), definitions: reconcile.NewStored[*apiextensionsv1.CustomResourceDefinition](runtime, Definitions)}
+}
 
-// Kinds returns the kinds of a workspace. The caller must not change the slice.
-func (c *Catalog) Kinds(_ *reconcile.Pass, _ string) []Kind { return c.builtIn }
+// Kinds returns the kinds of a workspace, built-in ones first. The caller must not change the slice.
+func (c *Catalog) Kinds(pass *reconcile.Pass, workspace string) []Kind {
+	kinds := c.builtIn
+	for _, definition := range c.Definitions(pass, workspace) {
+		if kind, served := KindOf(definition, DefinedIdentity); served {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
 
 // KindAt returns the kind that a workspace stores in a resource, and whether it serves one there.
 func (c *Catalog) KindAt(pass *reconcile.Pass, workspace string, resource store.Resource) (Kind, bool) {
-	for _, kind := range c.Kinds(pass, workspace) {
-		if kind.Resource == resource {
-			return kind, true
+	if resource.Identity != DefinedIdentity {
+		return first(c.builtIn, func(k Kind) bool { return k.Resource == resource })
+	}
+	if definition, ok := c.Definition(pass, workspace, resource.GroupResource()); ok {
+		return KindOf(definition, DefinedIdentity)
+	}
+	return Kind{}, false
+}
+
+// KindNamed returns a workspace's kind of this name, and whether it serves one.
+func (c *Catalog) KindNamed(pass *reconcile.Pass, workspace string, name schema.GroupKind) (Kind, bool) {
+	named := func(k Kind) bool { return k.GroupKind() == name }
+	if kind, ok := first(c.builtIn, named); ok {
+		return kind, true
+	}
+	return first(c.Kinds(pass, workspace), named)
+}
+
+// IsBuiltInGroup reports whether an API group has kinds in every workspace.
+func (c *Catalog) IsBuiltInGroup(group string) bool {
+	return slices.ContainsFunc(c.builtIn, func(k Kind) bool { return k.Group == group })
+}
+
+// Definitions returns a workspace's own definitions that are established.
+func (c *Catalog) Definitions(pass *reconcile.Pass, workspace string) []*apiextensionsv1.CustomResourceDefinition {
+	return slices.DeleteFunc(c.definitions.List(pass, workspace, ""), func(d *apiextensionsv1.CustomResourceDefinition) bool {
+		return !apihelpers.IsCRDConditionTrue(d, apiextensionsv1.Established)
+	})
+}
+
+// Definition returns a workspace's own definition of a resource, and whether it has an established one.
+func (c *Catalog) Definition(pass *reconcile.Pass, workspace string, resource schema.GroupResource) (*apiextensionsv1.CustomResourceDefinition, bool) {
+	definition, ok := c.definitions.Get(pass, store.Key{Workspace: workspace, Name: resource.String()})
+	return definition, ok && apihelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established)
+}
+
+// KindOf returns the kind of an established definition, and whether it serves any version.
+func KindOf(definition *apiextensionsv1.CustomResourceDefinition, identity string) (Kind, bool) {
+	names := definition.Status.AcceptedNames
+	kind := Kind{
+		GroupVersionKind: schema.GroupVersionKind{Group: definition.Spec.Group, Kind: names.Kind},
+		Resource:         store.Resource{Group: definition.Spec.Group, Name: names.Plural, Identity: identity},
+		Singular:         names.Singular,
+		ShortNames:       names.ShortNames,
+		Namespaced:       definition.Spec.Scope == apiextensionsv1.NamespaceScoped,
+	}
+	for _, version := range definition.Spec.Versions {
+		if version.Served && (version.Storage || kind.Version == "") {
+			kind.Version = version.Name
 		}
+	}
+	return kind, kind.Version != ""
+}
+
+func first(kinds []Kind, match func(Kind) bool) (Kind, bool) {
+	if i := slices.IndexFunc(kinds, match); i >= 0 {
+		return kinds[i], true
 	}
 	return Kind{}, false
 }

@@ -1,0 +1,91 @@
+// Package authn tells who sent a request: the hub itself, the holder of a client certificate, or the
+// bearer of a token. Users are the same in every workspace, but a service account's token is valid
+// only in its own.
+package authn
+
+import (
+	"context"
+	"net/http"
+
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/group"
+	"k8s.io/apiserver/pkg/authentication/request/bearertoken"
+	"k8s.io/apiserver/pkg/authentication/request/union"
+	"k8s.io/apiserver/pkg/authentication/request/websocket"
+	"k8s.io/apiserver/pkg/authentication/request/x509"
+	tokenunion "k8s.io/apiserver/pkg/authentication/token/union"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+)
+
+// HubUser is the name under which the hub's own controllers write.
+const HubUser = "system:atoll"
+
+// Audiences returns the audiences that a token must name to be used with the hub.
+func Audiences() authenticator.Audiences {
+	return authenticator.Audiences{"https://kubernetes.default.svc.cluster.local", "https://kubernetes.default.svc"}
+}
+
+// Bearer authenticates requests by any of several kinds of token.
+func Bearer(tokens ...authenticator.Token) authenticator.Request {
+	anyToken := tokenunion.New(tokens...)
+	return group.NewAuthenticatedGroupAdder(union.New(bearertoken.New(anyToken), websocket.NewProtocolAuthenticator(anyToken)))
+}
+
+// New returns the hub's authenticator. A request without credentials is anonymous if public accepts
+// it, and refused otherwise.
+func New(clientCA dynamiccertificates.CAContentProvider, bearer authenticator.Request, public func(*http.Request) bool) authenticator.Request {
+	certificate := group.NewAuthenticatedGroupAdder(x509.NewDynamic(clientCA.VerifyOptions, x509.CommonNameUserConversion))
+	credentials := union.New(certificate, bearer)
+	return authenticator.RequestFunc(func(r *http.Request) (response *authenticator.Response, ok bool, err error) {
+		from := callerFrom(r.Context())
+		if from.inProcess {
+			response, ok = &authenticator.Response{User: &user.DefaultInfo{Name: HubUser, Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}}, true
+		} else if response, ok, err = credentials.AuthenticateRequest(r); !ok && err == nil && public(r) {
+			response, ok = &authenticator.Response{User: &user.DefaultInfo{Name: user.Anonymous, Groups: []string{user.AllUnauthenticated}}}, true
+		}
+		if ok {
+			from.user = response.User
+		}
+		return response, ok, err
+	})
+}
+
+// caller is who really sent a request, whomever it impersonates.
+type caller struct {
+	inProcess bool
+	user      user.Info
+}
+
+type callerKey struct{}
+
+func callerFrom(ctx context.Context) *caller {
+	if from, ok := ctx.Value(callerKey{}).(*caller); ok {
+		return from
+	}
+	return &caller{}
+}
+
+// WithCaller prepares a request's context for authentication.
+func WithCaller(ctx context.Context) context.Context {
+	return context.WithValue(ctx, callerKey{}, &caller{inProcess: callerFrom(ctx).inProcess})
+}
+
+// AsHub marks the context of a request that the hub sends to itself. No header can do that.
+func AsHub(ctx context.Context) context.Context {
+	return context.WithValue(ctx, callerKey{}, &caller{inProcess: true})
+}
+
+// IsHub reports whether the hub sent the request to itself.
+func IsHub(ctx context.Context) bool { return callerFrom(ctx).inProcess }
+
+// Caller returns the user who authenticated, before any impersonation.
+func Caller(ctx context.Context) user.Info { return callerFrom(ctx).user }
+
+// IsImpersonated reports whether u is the user that the request's caller impersonates.
+func IsImpersonated(ctx context.Context, u user.Info) bool {
+	acting, _ := request.UserFrom(ctx)
+	caller := Caller(ctx)
+	return caller != nil && acting != caller && acting != nil && acting.GetName() == u.GetName()
+}

@@ -1,0 +1,71 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/atoll-dev/atoll/internal/server/authz"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// dispatcher picks the handler of an authorized request.
+type dispatcher struct {
+	builtIn       http.Handler
+	builtInGroups sets.Set[string]
+	groups        http.Handler
+	openAPI       http.Handler
+	custom        http.Handler
+	routes        *http.ServeMux
+}
+
+func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	d.handlerFor(r).ServeHTTP(w, r)
+}
+
+func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
+	clean := path.Clean(r.URL.Path)
+	first, rest, _ := strings.Cut(strings.TrimPrefix(clean, "/"), "/")
+	requested := requestedPath(r.Context())
+	switch {
+	case authz.IsPublic(clean):
+		return d.builtIn
+	case requested == "" && (first == "metrics" || first == "debug"):
+		// These are about the whole hub, so no workspace's administrator reaches them.
+		return d.builtIn
+	case requested == "":
+		return refusal(http.StatusNotFound, metav1.StatusReasonNotFound, "the server's URL must name a workspace, as in https://"+r.Host+workspacePrefix+"root")
+	case store.WorkspaceFrom(r.Context()) == "":
+		// Only the hub's administrators get this far. It is no 404, which clients take to be about the object.
+		return refusal(http.StatusForbidden, metav1.StatusReasonForbidden, fmt.Sprintf("workspace %s does not exist", requested))
+	case first == "api":
+		return d.builtIn
+	case first == "apis":
+		return d.groupHandler(r, rest)
+	case first == "openapi":
+		return d.openAPI
+	}
+	return d.routes
+}
+
+func (d *dispatcher) groupHandler(r *http.Request, groupPath string) http.Handler {
+	if group, _, _ := strings.Cut(groupPath, "/"); d.builtInGroups.Has(group) {
+		return d.builtIn
+	}
+	if info, _ := request.RequestInfoFrom(r.Context()); info.IsResourceRequest {
+		return d.custom
+	}
+	return d.groups
+}
+
+func refusal(code int32, reason metav1.StatusReason, message string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fail(w, r, &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: message}})
+	})
+}

@@ -1,0 +1,92 @@
+// Package loopback carries the hub's requests to itself through the whole handler chain, with no socket.
+package loopback
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+
+	"github.com/atoll-dev/atoll/internal/server/authn"
+)
+
+// Transport is an http.RoundTripper whose requests are authenticated as the hub.
+type Transport struct {
+	// Handler must be set before the first request.
+	Handler http.Handler
+}
+
+// RoundTrip serves a request in process.
+func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	// The caller may itself be serving a request, whose user and workspace must not carry over.
+	ctx, cancel := context.WithCancel(authn.AsHub(context.Background()))
+	unlink := context.AfterFunc(r.Context(), cancel)
+	finish := func() {
+		unlink()
+		cancel()
+	}
+	inner := r.Clone(ctx)
+	inner.RequestURI, inner.RemoteAddr = r.URL.RequestURI(), "127.0.0.1:0"
+	if inner.Body == nil {
+		inner.Body = http.NoBody
+	}
+	if r.URL.Query().Get("watch") == "true" {
+		return t.stream(inner, finish), nil
+	}
+	defer finish()
+	recorder := httptest.NewRecorder()
+	t.Handler.ServeHTTP(recorder, inner)
+	return recorder.Result(), nil
+}
+
+func (t *Transport) stream(r *http.Request, finish func()) *http.Response {
+	reader, writer := io.Pipe()
+	response := &http.Response{Header: http.Header{}, Body: streamBody{reader, finish}, Request: r}
+	w := &streamWriter{body: writer, response: response, started: make(chan struct{})}
+	go func() {
+		defer finish()
+		t.Handler.ServeHTTP(w, r)
+		w.Flush()
+		writer.CloseWithError(io.EOF)
+	}()
+	<-w.started
+	return response
+}
+
+type streamBody struct {
+	*io.PipeReader
+
+	finish func()
+}
+
+func (b streamBody) Close() error {
+	b.finish()
+	return b.PipeReader.Close()
+}
+
+type streamWriter struct {
+	body     io.Writer
+	response *http.Response
+	once     sync.Once
+	started  chan struct{}
+}
+
+func (w *streamWriter) Header() http.Header { return w.response.Header }
+
+func (w *streamWriter) WriteHeader(status int) {
+	w.once.Do(func() {
+		w.response.StatusCode = status
+		close(w.started)
+	})
+}
+
+func (w *streamWriter) Write(data []byte) (int, error) {
+	w.Flush()
+	return w.body.Write(data)
+}
+
+func (w *streamWriter) Flush() { w.WriteHeader(http.StatusOK) }
+
+// CloseNotify is there because upstream's filters pass Flush on only to writers that have both.
+func (w *streamWriter) CloseNotify() <-chan bool { return nil }

@@ -1,0 +1,146 @@
+// Package server is the way of a request: find its workspace, authenticate, authorize, admit, serve.
+//
+// It is one upstream API server for all workspaces. The first filter moves /clusters/<path> from the URL
+// into the context, as an ID, and everything after it reads the workspace from there.
+package server
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	genericserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+
+	"github.com/atoll-dev/atoll/internal/egress"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/server/authn"
+	"github.com/atoll-dev/atoll/internal/server/authz"
+	"github.com/atoll-dev/atoll/internal/server/backend"
+	"github.com/atoll-dev/atoll/internal/server/builtin"
+	"github.com/atoll-dev/atoll/internal/server/catalog"
+	"github.com/atoll-dev/atoll/internal/server/custom"
+	"github.com/atoll-dev/atoll/internal/server/directory"
+	"github.com/atoll-dev/atoll/internal/server/discovery"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// Options are the parts of a server that do not come from features.
+type Options struct {
+	Runtime *reconcile.Runtime
+	Dialer  *egress.Dialer
+	// Definitions holds the custom resources that are built into every workspace, as YAML files.
+	Definitions fs.FS
+	// URL is the hub's address for its clients.
+	URL         string
+	Listener    net.Listener
+	Certificate dynamiccertificates.CertKeyContentProvider
+	ClientCA    dynamiccertificates.CAContentProvider
+	// Tokens authenticate users. Service accounts are added.
+	Tokens []authenticator.Token
+}
+
+// Extensions are what features add to the way of a request.
+type Extensions struct {
+	// Admission runs in order, the mutating checks before the validating ones.
+	Admission []admission.Interface
+	// Routes are handlers by http.ServeMux pattern. Their paths start with authz.RoutePrefix.
+	Routes map[string]http.Handler
+}
+
+// Server serves all workspaces. Features are built from its exported parts, and then added with Extend.
+type Server struct {
+	Catalog    *catalog.Catalog
+	Directory  *directory.Directory
+	Authorizer *authz.Authorizer
+	Accounts   *authn.Accounts
+	Backends   *backend.Backends
+
+	options     Options
+	bearer      authenticator.Request
+	apis        *builtin.APIs
+	definitions []*apiextensionsv1.CustomResourceDefinition
+	generic     *genericserver.GenericAPIServer
+}
+
+// New prepares a server.
+func New(options Options) (*Server, error) {
+	if err := setFeatureGates(); err != nil {
+		return nil, err
+	}
+	s := &Server{
+		Directory:  directory.New(options.Runtime),
+		Authorizer: authz.New(options.Runtime),
+		Accounts:   authn.NewAccounts(options.Runtime, options.URL),
+		Backends:   backend.New(options.Runtime, options.Dialer),
+		options:    options,
+	}
+	s.bearer = authn.Bearer(slices.Concat([]authenticator.Token{s.Accounts}, options.Tokens)...)
+	var err error
+	if s.apis, err = builtin.New(builtin.Config{Runtime: options.Runtime, Authorizer: s.Authorizer, Accounts: s.Accounts, Bearer: s.bearer}); err != nil {
+		return nil, err
+	}
+	if s.definitions, err = custom.Load(options.Definitions); err != nil {
+		return nil, err
+	}
+	kinds := s.apis.Kinds
+	for _, definition := range s.definitions {
+		kind, _ := catalog.KindOf(definition, "")
+		kinds = append(kinds, kind)
+	}
+	s.Catalog = catalog.New(options.Runtime, kinds)
+	return s, nil
+}
+
+// Extend completes the server, and returns its handler.
+func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
+	dispatch := &dispatcher{routes: http.NewServeMux()}
+	for pattern, handler := range extensions.Routes {
+		dispatch.routes.Handle(pattern, handler)
+	}
+	config := s.genericConfig(admission.NewChainHandler(extensions.Admission...), dispatch)
+	var err error
+	if s.generic, err = config.Complete(nil).New("atoll", genericserver.NewEmptyDelegate()); err != nil {
+		return nil, err
+	}
+	if err := s.generic.InstallLegacyAPIGroup(genericserver.DefaultLegacyAPIPrefix, s.apis.Core); err != nil {
+		return nil, fmt.Errorf("installing the core API: %w", err)
+	}
+	if err := s.generic.InstallAPIGroups(s.apis.Groups...); err != nil {
+		return nil, fmt.Errorf("installing the built-in APIs: %w", err)
+	}
+	if dispatch.groups, err = discovery.NewGroups(s.generic, s.definitionsOf); err != nil {
+		return nil, err
+	}
+	dispatch.builtInGroups = s.apis.GroupNames()
+	dispatch.openAPI = discovery.NewOpenAPI(s.generic, config, s.definitionsOf)
+	dispatch.custom = custom.New(custom.Config{
+		Runtime: s.options.Runtime, Catalog: s.Catalog, Backends: s.Backends, Generic: config,
+		BuiltIn: s.definitions, MetaSchemas: s.apis.MetaSchemas(),
+	})
+	return s.generic.Handler, nil
+}
+
+func (s *Server) definitionsOf(ctx context.Context) []*apiextensionsv1.CustomResourceDefinition {
+	return slices.Concat(s.definitions, s.Catalog.Definitions(s.options.Runtime.View(ctx), store.WorkspaceFrom(ctx)))
+}
+
+// Run serves until the context ends, and then lets the requests under way finish. It calls ready once
+// /readyz succeeds.
+func (s *Server) Run(ctx context.Context, ready func()) error {
+	s.generic.AddPostStartHookOrDie("announce", func(hook genericserver.PostStartHookContext) error {
+		go func() {
+			if s.awaitReady(hook) == nil {
+				ready()
+			}
+		}()
+		return nil
+	})
+	return s.generic.PrepareRun().RunWithContext(ctx)
+}
