@@ -1,0 +1,13 @@
+// Command atoll is the hub and its command line.
+package main
+
+import (
+	"os"
+
+	"github.com/atoll-dev/atoll/internal/cli"
+	"github.com/atoll-dev/atoll/internal/cli/serve"
+)
+
+func main() {
+	os.Exit(cli.Main(serve.NewCommand()))
+}

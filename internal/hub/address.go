@@ -1,0 +1,50 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+)
+
+// address is where a hub listens, and what its clients call it.
+type address struct {
+	listener net.Listener
+	url      string
+	// hosts are the names and addresses that its certificate must cover.
+	hosts []string
+}
+
+func listen(ctx context.Context, hostPort string) (*address, error) {
+	host, _, err := net.SplitHostPort(hostPort)
+	if err != nil {
+		return nil, fmt.Errorf("--listen wants HOST:PORT: %w", err)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", hostPort)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	bound := listener.Addr().(*net.TCPAddr)
+	hosts := []string{"localhost", "127.0.0.1", "::1"}
+	if bound.IP.IsUnspecified() {
+		host = "127.0.0.1"
+		hosts = append(hosts, machineHosts()...)
+	}
+	return &address{listener: listener, url: "https://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)), hosts: append(hosts, host)}, nil
+}
+
+// machineHosts returns as many of this machine's name and addresses as it will tell.
+func machineHosts() []string {
+	var hosts []string
+	if name, err := os.Hostname(); err == nil {
+		hosts = append(hosts, name)
+	}
+	addresses, _ := net.InterfaceAddrs()
+	for _, address := range addresses {
+		if network, ok := address.(*net.IPNet); ok && network.IP.IsGlobalUnicast() {
+			hosts = append(hosts, network.IP.String())
+		}
+	}
+	return hosts
+}

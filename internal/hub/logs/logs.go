@@ -1,0 +1,70 @@
+// Package logs decides what a hub logs: failures, each once. Upstream's libraries report their routine
+// work too, and repeat a failure as often as it happens.
+package logs
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/klog/v2"
+)
+
+const (
+	// quietFor is how long a failure must stay away before it is logged again.
+	quietFor = 10 * time.Minute
+	// remembered bounds the number of distinct failures that are held back.
+	remembered = 4096
+)
+
+// Setup sends the whole process's log to w. If verbose, it passes everything on.
+func Setup(w io.Writer, verbose bool) {
+	var handler slog.Handler = slog.NewTextHandler(w, nil)
+	if !verbose {
+		handler = Failures(handler)
+	}
+	klog.SetSlogLogger(slog.New(handler))
+}
+
+// Failures returns a handler that passes on errors alone, and drops one that repeats.
+func Failures(next slog.Handler) slog.Handler {
+	return &failures{Handler: next, seen: cache.NewLRUExpireCache(remembered)}
+}
+
+type failures struct {
+	slog.Handler
+
+	seen *cache.LRUExpireCache
+	// context is the attributes that were added to this handler, as text.
+	context string
+}
+
+func (f *failures) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
+
+func (f *failures) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level < slog.LevelError {
+		return nil
+	}
+	key := f.context + record.Message
+	record.Attrs(func(attr slog.Attr) bool {
+		key += " " + attr.String()
+		return true
+	})
+	_, repeated := f.seen.Get(key)
+	f.seen.Add(key, nil, quietFor)
+	if repeated {
+		return nil
+	}
+	return f.Handler.Handle(ctx, record)
+}
+
+func (f *failures) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return &failures{Handler: f.Handler.WithAttrs(attrs), seen: f.seen, context: f.context + fmt.Sprint(attrs)}
+}
+
+func (f *failures) WithGroup(name string) slog.Handler {
+	return &failures{Handler: f.Handler.WithGroup(name), seen: f.seen, context: f.context + name}
+}
