@@ -45,6 +45,8 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 	root.AddCommand(
 		newWorkspaceCommand(s),
 		newClusterCommand(s),
+		newStatusCommand(s),
+		newWhyCommand(s),
 		newVersionCommand(),
 	)
 	root.AddCommand(extra...)
