@@ -13,16 +13,21 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
 
+// repeatWindow is how long further interrupts count as the first. One Ctrl-C can arrive twice: from the
+// terminal, and again from a parent such as timeout(1) that passes it on.
+const repeatWindow = 2 * time.Second
+
 // Main runs the command line with the extra commands added, and returns the exit code. The first
-// interrupt ends the command's context, so that it can clean up; a second one ends the process.
+// interrupt ends the command's context, so that it can clean up; a later one ends the process.
 func Main(extra ...*cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(repeatWindow, stop) })
 
 	err := newRoot(extra).ExecuteContext(ctx)
 	if err == nil {

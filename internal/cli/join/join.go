@@ -53,7 +53,9 @@ func (p *Plan) Apply(ctx context.Context, progress io.Writer) (*fleetv1.Cluster,
 	changes := &journal{}
 	cluster, err := p.apply(ctx, changes, progress)
 	if err != nil {
-		return nil, changes.rollBack(ctx, err)
+		err = changes.rollBack(ctx, err)
+		p.awaitRestored(ctx)
+		return nil, err
 	}
 	if err := p.dropOldTokenSecrets(ctx); err != nil {
 		say(progress, "Warning: an earlier token Secret remains on the member: %v", err)

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
@@ -27,16 +29,15 @@ func ensureSystemNamespace(ctx context.Context, j *journal, workspace *client.Wo
 		return err
 	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fleetv1.SystemNamespace, Labels: map[string]string{madeByJoinLabel: "true"}}}
-	err := j.do(ctx, describe("namespace", namespace), func(ctx context.Context) error {
+	return j.do(ctx, describe("namespace", namespace), func(ctx context.Context) error {
 		_, err := workspace.Kube.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
+		if apierrors.IsAlreadyExists(err) {
+			return nil // Another join was quicker.
+		}
 		return err
 	}, func(ctx context.Context) error {
 		return releaseSystemNamespace(ctx, workspace)
 	})
-	if apierrors.IsAlreadyExists(err) {
-		return nil // Another join was quicker.
-	}
-	return err
 }
 
 // awaitSystemNamespace waits out a deletion of the namespace, and reports whether it exists then.
@@ -84,11 +85,18 @@ func systemNamespaceUnused(ctx context.Context, workspace *client.Workspace) (bo
 	if err != nil {
 		return false, err
 	}
+	// The user did not ask for these kinds, and need not hear that one is deprecated.
+	config := rest.CopyConfig(workspace.Config)
+	config.WarningHandler = rest.NoWarnings{}
+	lister, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return false, err
+	}
 	// Secrets are looked at first, since they usually decide, and again last, for a join that is under way.
 	secrets := corev1.SchemeGroupVersion.WithResource("secrets")
 	order := slices.AppendSeq([]schema.GroupVersionResource{secrets}, maps.Keys(resources))
 	for _, resource := range append(order, secrets) {
-		list, err := workspace.Dynamic.Resource(resource).Namespace(fleetv1.SystemNamespace).List(ctx, metav1.ListOptions{})
+		list, err := lister.Resource(resource).Namespace(fleetv1.SystemNamespace).List(ctx, metav1.ListOptions{})
 		if err != nil || slices.ContainsFunc(list.Items, isContent) {
 			return false, err
 		}

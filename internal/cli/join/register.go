@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -98,6 +99,18 @@ func (p *Plan) awaitReached(ctx context.Context, written *fleetv1.Cluster, secre
 		return nil, fmt.Errorf("the hub has not reached the member within %s: %w%s", p.Timeout, problem, p.routeHint())
 	}
 	return cluster, err
+}
+
+// awaitRestored gives the hub a moment to find a cluster that was ready before a failed join ready
+// again, so that the status too is as it was. If it does not, the status tells why.
+func (p *Plan) awaitRestored(ctx context.Context) {
+	if p.earlier == nil || !meta.IsStatusConditionTrue(p.earlier.Status.Conditions, fleetv1.ClusterReady) {
+		return
+	}
+	_ = wait.PollUntilContextTimeout(context.WithoutCancel(ctx), pollInterval, 5*time.Second, true, func(ctx context.Context) (bool, error) {
+		cluster, err := p.workspace.Clusters().Get(ctx, p.Name, metav1.GetOptions{})
+		return err == nil && meta.IsStatusConditionTrue(cluster.Status.Conditions, fleetv1.ClusterReady), err
+	})
 }
 
 // readiness returns the Ready condition, unless it is about an earlier spec or token.
