@@ -5,9 +5,10 @@ import (
 	"os"
 
 	"github.com/atoll-dev/atoll/internal/cli"
+	"github.com/atoll-dev/atoll/internal/cli/demo"
 	"github.com/atoll-dev/atoll/internal/cli/serve"
 )
 
 func main() {
-	os.Exit(cli.Main(serve.NewCommand()))
+	os.Exit(cli.Main(serve.NewCommand(), demo.NewCommand()))
 }

@@ -1,17 +1,18 @@
 package hub
 
 import (
-	"net/http"
-
 	"k8s.io/apiserver/pkg/admission"
 
+	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/access"
 	"github.com/atoll-dev/atoll/internal/fleet/clusters"
+	"github.com/atoll-dev/atoll/internal/fleet/placements"
 	"github.com/atoll-dev/atoll/internal/kube/defaults"
 	"github.com/atoll-dev/atoll/internal/kube/namespaces"
 	"github.com/atoll-dev/atoll/internal/kube/roles"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/server"
+	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/tenancy"
 )
@@ -29,7 +30,6 @@ func workspaceDefaults(rootCA []byte) []store.Default {
 
 func addFeatures(api *server.Server, options server.Options) features {
 	runtime := options.Runtime
-	routes := map[string]http.Handler{}
 
 	workspaces := tenancy.New(runtime, api.Directory, options.URL)
 
@@ -38,12 +38,16 @@ func addFeatures(api *server.Server, options server.Options) features {
 
 	members := member.NewTable(runtime)
 	clusters.Register(runtime, options.Dialer, members)
+	engine := delivery.New(runtime, members)
+	placed := placements.Register(runtime, api.Catalog, members, engine)
 
 	return features{tenancy: workspaces, extensions: server.Extensions{
-		Routes: routes,
+		Routes: placed.Routes(api.Authorizer),
 		Admission: []admission.Interface{
 			lifecycle,
 			clusters.NewAdmission(api.Authorizer),
+			placements.NewAdmission(),
+			delivery.NewAdmission(authn.IsHub),
 			workspaces,
 		},
 	}}

@@ -51,7 +51,7 @@ func DrawExplanation(w io.Writer, explanation report.Explanation) error {
 	}
 	var rows [][]string
 	for _, row := range explanation.Clusters {
-		rows = append(rows, []string{row.Cluster, row.State, row.Detail})
+		rows = append(rows, []string{row.Cluster, row.State, cmp.Or(row.Detail, "-")})
 	}
 	c.table([]string{"CLUSTER", "STATE", "DETAIL"}, rows)
 	return c.writeTo(w)
@@ -128,7 +128,7 @@ func (c *canvas) table(header []string, rows [][]string) {
 	c.WriteString("\n")
 	table := printers.GetNewTabWriter(c)
 	for _, row := range slices.Insert(c.fold(rows), 0, header) {
-		fmt.Fprintln(table, strings.TrimRight("  "+strings.Join(row, "\t"), "\t"))
+		fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
 	}
 	_ = table.Flush() // A strings.Builder does not fail.
 }

@@ -27,7 +27,7 @@ func summarise(placement *fleetv1.Placement, s survey) report.Placement {
 	placement = placement.DeepCopy()
 	status := &placement.Status
 	status.ObservedGeneration = s.plan.generation
-	status.SelectedClusters, status.SelectedObjects = int32(len(clusters)), s.objects() //nolint:gosec // No workspace holds 2^31 clusters.
+	status.SelectedClusters, status.SelectedObjects = int32(len(clusters)), s.objects()
 	status.Clusters = clusters[:min(len(clusters), maxClusters)]
 	status.Problems = lines(atLevel(findings, report.Trouble, report.Waiting), maxFindings)
 	status.Notes = lines(atLevel(findings, report.Note), maxFindings)
