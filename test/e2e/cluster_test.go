@@ -93,7 +93,14 @@ func TestAMemberThatShortensTokensGetsATokenSecret(t *testing.T) {
 	equal(t, "the same token", j.token() == first, false)
 	equal(t, "token Secrets on the member", strings.Count(strings.Join(j.onMember(), "\n"), "Secret/"), 1)
 
+	// This is the state of a cluster that began to shorten tokens after it was joined.
+	j.useShortToken()
+	j.await("Reachable RenewalFailed", "get", "cluster", j.name, "-o", "jsonpath={.status.conditions[*].reason}")
+	best, _ := token.Parse(j.token())
+	equal(t, "the life of the token that the hub holds", best.Granted().Round(time.Hour), 24*time.Hour)
+
 	j.atoll("cluster", "unjoin", j.name)
+	j.member.awaitGone("secrets", "-n", "kube-system")
 	equal(t, "both sides", j.state(), before)
 }
 

@@ -53,10 +53,12 @@ func TestCopiesOutliveJoiningAgainAndUnjoining(t *testing.T) {
 	equal(t, "the copies after joining anew", j.samples("uid"), before)
 }
 
-func TestUnjoinDeletesWorkloadsWhenAskedAsTheirPoliciesSay(t *testing.T) {
+func TestUnjoinDeletesWorkloadsWhenAskedAsTheirPoliciesSayEvenWithANarrowRole(t *testing.T) {
 	t.Parallel()
 	j := newJoining(t, usMember(t))
-	j.tryJoin().succeeds(t)
+	role := uniqueName("narrow")
+	j.member.kubectl("create", "clusterrole", role, "--verb=get,list,watch,create,patch,delete", "--resource=namespaces,configmaps,persistentvolumeclaims")
+	j.tryJoin("--cluster-role", role).succeeds(t)
 	j.deliverSamples()
 
 	j.atoll("cluster", "unjoin", j.name, "--delete-workloads")

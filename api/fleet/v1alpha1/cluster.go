@@ -18,7 +18,7 @@ const (
 	MemberTokenKey = "token"
 )
 
-// LeavingAnnotation, set to "true" on a Cluster, keeps every Placement from selecting it, so that its
+// LeavingAnnotation with the value "true" keeps every Placement from selecting a Cluster, so that its
 // copies go as their deletionPolicy says. "atoll cluster unjoin --delete-workloads" sets it.
 const LeavingAnnotation = "fleet.atoll.dev/leaving"
 

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/duration"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
@@ -101,7 +102,8 @@ func (r *renewer) renew(pass *reconcile.Pass, key store.Key, connection *member.
 	if !current.RenewAt().After(time.Now().Add(renewalSpacing)) {
 		retryAt := time.Now().Add(max(min(fresh.Granted(), token.Lifetime)/3, renewalSpacing))
 		r.failures.Put(pass, key, renewalFailure{token: current.Value, retryAt: retryAt, message: fmt.Sprintf(
-			"the member grants tokens of only %s, which an outage of the hub could outlast; join the cluster again to use a token Secret", fresh.Granted())})
+			"the member grants tokens of only %s, which an outage of the hub could outlast; join the cluster again to use a token Secret",
+			duration.HumanDuration(fresh.Granted()))})
 		pass.RunAgainAt(retryAt)
 	}
 	return nil
