@@ -10,6 +10,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/kube/defaults"
 	"github.com/atoll-dev/atoll/internal/kube/namespaces"
 	"github.com/atoll-dev/atoll/internal/kube/roles"
+	"github.com/atoll-dev/atoll/internal/kube/signers"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/server"
 	"github.com/atoll-dev/atoll/internal/server/authn"
@@ -45,6 +46,7 @@ func addFeatures(api *server.Server, options server.Options) features {
 		Routes: placed.Routes(api.Authorizer),
 		Admission: []admission.Interface{
 			lifecycle,
+			signers.NewAdmission(api.Authorizer),
 			clusters.NewAdmission(api.Authorizer),
 			placements.NewAdmission(),
 			delivery.NewAdmission(authn.IsHub),

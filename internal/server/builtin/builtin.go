@@ -14,15 +14,19 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	migrationv1 "k8s.io/api/storagemigration/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/apiserver/pkg/registry/generic"
@@ -33,15 +37,19 @@ import (
 	authorizationrest "k8s.io/kubernetes/pkg/registry/authorization/rest"
 	autoscalingrest "k8s.io/kubernetes/pkg/registry/autoscaling/rest"
 	batchrest "k8s.io/kubernetes/pkg/registry/batch/rest"
+	certificatesrest "k8s.io/kubernetes/pkg/registry/certificates/rest"
 	coordinationrest "k8s.io/kubernetes/pkg/registry/coordination/rest"
 	discoveryrest "k8s.io/kubernetes/pkg/registry/discovery/rest"
 	eventsrest "k8s.io/kubernetes/pkg/registry/events/rest"
+	flowcontrolrest "k8s.io/kubernetes/pkg/registry/flowcontrol/rest"
 	networkingrest "k8s.io/kubernetes/pkg/registry/networking/rest"
 	noderest "k8s.io/kubernetes/pkg/registry/node/rest"
 	policyrest "k8s.io/kubernetes/pkg/registry/policy/rest"
 	rbacrest "k8s.io/kubernetes/pkg/registry/rbac/rest"
+	resourcerest "k8s.io/kubernetes/pkg/registry/resource/rest"
 	schedulingrest "k8s.io/kubernetes/pkg/registry/scheduling/rest"
 	storagerest "k8s.io/kubernetes/pkg/registry/storage/rest"
+	migrationrest "k8s.io/kubernetes/pkg/registry/storagemigration/rest"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/authn"
@@ -98,6 +106,7 @@ func (c Config) providers() []provider {
 		authorizationrest.RESTStorageProvider{Authorizer: c.Authorizer, RuleResolver: c.Authorizer}.NewRESTStorage,
 		autoscalingrest.RESTStorageProvider{}.NewRESTStorage,
 		batchrest.RESTStorageProvider{}.NewRESTStorage,
+		certificatesrest.RESTStorageProvider{Authorizer: c.Authorizer}.NewRESTStorage,
 		networkingrest.RESTStorageProvider{}.NewRESTStorage,
 		policyrest.RESTStorageProvider{}.NewRESTStorage,
 		rbacrest.RESTStorageProvider{Authorizer: c.Authorizer}.NewRESTStorage,
@@ -107,6 +116,9 @@ func (c Config) providers() []provider {
 		coordinationrest.RESTStorageProvider{}.NewRESTStorage,
 		noderest.RESTStorageProvider{}.NewRESTStorage,
 		discoveryrest.StorageProvider{}.NewRESTStorage,
+		resourcerest.RESTStorageProvider{NamespaceClient: namespaceReader{runtime: c.Runtime}, Authorizer: c.Authorizer}.NewRESTStorage,
+		flowcontrolrest.RESTStorageProvider{}.NewRESTStorage,
+		migrationrest.RESTStorageProvider{}.NewRESTStorage,
 	}
 }
 
@@ -119,6 +131,7 @@ func served() *serverstorage.ResourceConfig {
 		coordinationv1.SchemeGroupVersion, discoveryv1.SchemeGroupVersion, eventsv1.SchemeGroupVersion,
 		networkingv1.SchemeGroupVersion, nodev1.SchemeGroupVersion, policyv1.SchemeGroupVersion,
 		rbacv1.SchemeGroupVersion, schedulingv1.SchemeGroupVersion, storagev1.SchemeGroupVersion,
+		certificatesv1.SchemeGroupVersion, flowcontrolv1.SchemeGroupVersion, migrationv1.SchemeGroupVersion, resourcev1.SchemeGroupVersion,
 	)
 	// A workspace has no network, so these would configure nothing.
 	config.DisableResources(networkingv1.SchemeGroupVersion.WithResource("ipaddresses"), networkingv1.SchemeGroupVersion.WithResource("servicecidrs"))
