@@ -40,6 +40,19 @@ func build(ctx context.Context) (Programs, error) {
 	return p, err
 }
 
+// Helm builds Helm from the module that pins it, and returns its path.
+func (p Programs) Helm(ctx context.Context) (string, error) {
+	return goCommand(ctx, "-C", filepath.Join(p.Module, "tools", "helm"), "tool", "-n", "helm")
+}
+
+// UpstreamSuite builds Kubernetes' own e2e tests from the module that pins them, and returns their path.
+func (p Programs) UpstreamSuite(ctx context.Context) (string, error) {
+	path := filepath.Join(p.Module, "bin", "e2e.test")
+	_, err := goCommand(ctx, "-C", filepath.Join(p.Module, "tools", "conformance"),
+		"test", "-c", "-vet=off", "-ldflags=-s -w", "-o", path, "k8s.io/kubernetes/test/e2e")
+	return path, err
+}
+
 func goCommand(ctx context.Context, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "go", args...)

@@ -55,15 +55,16 @@ func (r *Rig) Close() error {
 
 // Atoll returns an atoll command that uses kubeconfig.
 func (r *Rig) Atoll(ctx context.Context, kubeconfig string, args ...string) *exec.Cmd {
-	return r.command(ctx, r.Programs.Atoll, kubeconfig, args)
+	return r.Command(ctx, r.Programs.Atoll, kubeconfig, args...)
 }
 
 // Kubectl returns a kubectl command that uses kubeconfig.
 func (r *Rig) Kubectl(ctx context.Context, kubeconfig string, args ...string) *exec.Cmd {
-	return r.command(ctx, r.Programs.Kubectl, kubeconfig, args)
+	return r.Command(ctx, r.Programs.Kubectl, kubeconfig, args...)
 }
 
-func (r *Rig) command(ctx context.Context, program, kubeconfig string, args []string) *exec.Cmd {
+// Command returns a command for any program that uses kubeconfig.
+func (r *Rig) Command(ctx context.Context, program, kubeconfig string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = r.Env(kubeconfig)
 	cmd.SysProcAttr = dieWithParent()
