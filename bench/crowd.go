@@ -85,7 +85,7 @@ func (b *bench) measureMemory(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	kib := (full.residentKiB - c.empty.residentKiB) / float64(c.size)
-	goroutines := (full.goroutines - c.empty.goroutines) / float64(c.size)
+	goroutines := max(0, full.goroutines-c.empty.goroutines) / float64(c.size)
 	return []row{{
 		measure:  fmt.Sprintf("Resident memory, %d idle workspaces", c.size),
 		atoll:    fmt.Sprintf("%.0f MiB", full.residentKiB/1024),

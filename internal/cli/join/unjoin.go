@@ -87,7 +87,7 @@ func (d *departure) accountTrouble(ctx context.Context, cause error) error {
 		return nil
 	default:
 		return fmt.Errorf("cannot remove the hub's account from the member: %w\nCluster %s is still joined. "+
-			"Pass --member-kubeconfig to reach it with your own credentials, or --force if it is gone for good", cause, d.Name)
+			"Pass --member-kubeconfig to reach the member with your own credentials, or --force if it or the account is gone for good", cause, d.Name)
 	}
 }
 
@@ -118,9 +118,11 @@ func (d *departure) load(ctx context.Context) error {
 	} else if !apierrors.IsNotFound(err) {
 		return err
 	}
-	if secret, err := d.workspace.Kube.CoreV1().Secrets(fleetv1.SystemNamespace).Get(ctx, d.Name, metav1.GetOptions{}); err != nil && !apierrors.IsNotFound(err) {
+	secret, err := d.workspace.Kube.CoreV1().Secrets(fleetv1.SystemNamespace).Get(ctx, d.Name, metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
 		return err
-	} else if err == nil && secret.Type == fleetv1.MemberTokenSecretType {
+	}
+	if err == nil && secret.Type == fleetv1.MemberTokenSecretType {
 		d.secret = secret
 	}
 	if d.cluster == nil && d.secret == nil && !d.accountRemains(ctx) {
