@@ -109,10 +109,11 @@ func (a account) ensure(ctx context.Context, j *journal, member kubernetes.Inter
 	if _, err := ensure(ctx, j, member.RbacV1().ClusterRoles(), "cluster role", a.upkeepRole(), func(to, from *rbacv1.ClusterRole) { to.Rules = from.Rules }); err != nil {
 		return err
 	}
-	if err := ensureBinding(ctx, j, member, a.binding(a.upkeep(), a.upkeep())); err != nil {
+	if err := ensureBinding(ctx, j, member, a.binding(a.Name, role)); err != nil {
 		return err
 	}
-	return ensureBinding(ctx, j, member, a.binding(a.Name, role))
+	// This one comes last: once the hub can read the member's ID through it, both are in force.
+	return ensureBinding(ctx, j, member, a.binding(a.upkeep(), a.upkeep()))
 }
 
 // ensureBinding replaces a binding to another role, since a roleRef cannot change.
