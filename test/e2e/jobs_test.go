@@ -1,0 +1,56 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/atoll-dev/atoll/test/rig"
+)
+
+func jobYAML(name, extra string) string {
+	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: %s},
+  spec: {%s template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}`, name, extra)
+}
+
+// finishJob plays the kubelet of a Job's pod on a member.
+func (s *shell) finishJob(name string) {
+	s.t.Helper()
+	pods := []string{"get", "pods", "-l", "batch.kubernetes.io/controller-uid=" + s.get("job/"+name, ".metadata.uid"), "-o"}
+	s.await("Pending", append(pods, "jsonpath={.items[*].status.phase}")...)
+	s.patch(s.kubectl(append(pods, "name")...), `{"status":{"phase":"Succeeded"}}`, "--subresource=status")
+}
+
+func TestAFinishedJobIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	hub := ownHub(t, rig.HubOptions{Flags: []string{rig.AllowLoopback}})
+	workspace := inWorkspace(t, hub, "root", "")
+	workspace.join(euMember(t))
+	p := workspace.withNamespace(uniqueName("app"))
+	const ttl = "ttlSecondsAfterFinished: 0,"
+	p.deliver(everythingEverywhere(), jobYAML("expires", ttl), jobYAML("deleted", ""), jobYAML("unseen", ttl))
+
+	// One that has not finished is put back like anything else.
+	p.eu.kubectl("delete", "job/deleted")
+	p.eu.awaitField("job/deleted", ".metadata.name", "deleted")
+	p.eu.finishJob("deleted")
+	p.eu.finishJob("expires")
+	p.eu.kubectl("wait", "job/deleted", "--for=condition=Complete", "--timeout", patience.String())
+	p.eu.kubectl("delete", "job/deleted")
+	p.eu.awaitGone("job/expires")
+	p.awaitField("ledger/eu-1", `.spec.jobs[?(@.outcome=="Complete")].namespace`, p.namespace+" "+p.namespace)
+
+	hub.Kill()
+	p.eu.finishJob("unseen")
+	p.eu.awaitGone("job/unseen")
+	must(t, hub.Start(t.Context()))
+	contains(t, p.delivered(), "expires has finished there", "deleted has finished there", "unseen was removed there")
+	p.eu.lacks("jobs")
+
+	// A member that joins later needs its own run, and so does a new Job of an old name.
+	p.join(usMember(t))
+	p.kubectl("delete", "job/expires")
+	p.deliver(jobYAML("expires", ttl))
+	p.eu.has("jobs", ".items[*].metadata.name", "expires")
+	p.us.has("jobs", ".items[*].metadata.name", "deleted expires unseen")
+	p.us.has("job/expires", `.metadata.annotations.fleet\.atoll\.dev/run`, p.get("job/expires", ".metadata.uid"))
+}

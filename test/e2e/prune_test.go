@@ -1,0 +1,108 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+)
+
+func claimYAML(name, annotations string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s, annotations: {%s}},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, name, annotations)
+}
+
+// awaitOrphaned waits until a copy has lost the hub's labels, which is the last that the hub does to it.
+func (s *shell) awaitOrphaned(object string) {
+	s.t.Helper()
+	s.awaitField(object, ".metadata.labels", "")
+}
+
+func TestDeletingAPlacementDeletesItsCopiesButNoData(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	p.deliver(everythingEverywhere(), configMapYAML("x", ""), claimYAML("data", ""), claimYAML("scratch", `fleet.atoll.dev/prune: "true"`))
+	p.kubectl("delete", "placement/all")
+	p.eu.awaitGone("configmap/x", "pvc/scratch")
+	p.awaitField("ledger/eu-1", ".spec.claims", "")
+	p.eu.has("pvc/data", ".metadata.deletionTimestamp", "")
+	p.eu.has("namespace/"+p.namespace, ".status.phase", "Active")
+	contains(t, p.atoll("status"), "persistentvolumeclaim "+p.namespace+"/data is no longer wanted, but is left", "namespace "+p.namespace+" is no longer wanted")
+
+	p.kubectl("annotate", "namespace", p.namespace, "fleet.atoll.dev/prune=true")
+	p.deliver(everythingEverywhere())
+	p.kubectl("delete", "namespace", p.namespace)
+	p.eu.awaitGone("namespace/" + p.namespace)
+	p.awaitGone("ledgers")
+}
+
+func TestOrphanGovernsEveryWayOfNotBeingWanted(t *testing.T) {
+	t.Parallel()
+	p := newPlaced(t)
+	p.deliver(everythingEverywhere(), configMapYAML("deleted", "a: one"), configMapYAML("deselected", ""), configMapYAML("last", ""))
+	p.apply(placementYAML("all", "clusters: {}, deletionPolicy: Orphan"))
+	p.kubectl("delete", "configmap/deleted")
+	p.deliver(placementYAML("all", "clusters: {names: [eu-1]}, deletionPolicy: Orphan, resources: [{kind: ConfigMap, name: last}]"))
+	p.kubectl("delete", "namespace", p.namespace)
+	p.eu.awaitOrphaned("configmap/last")
+	p.awaitGone("ledgers")
+	for _, member := range []*shell{p.eu, p.us} {
+		member.kubectl("get", "configmap/deleted", "configmap/deselected", "configmap/last")
+	}
+
+	// A later placement takes back what it selects, and has no say over the rest.
+	p.kubectl("create", "namespace", p.namespace)
+	p.deliver(everythingEverywhere(), configMapYAML("deleted", "a: two"))
+	p.eu.has("configmap/deleted", ".data.a", "two")
+	p.kubectl("delete", "placement/all")
+	p.eu.awaitGone("configmap/deleted")
+	p.awaitField("ledger/eu-1", ".spec.claims", "")
+	p.eu.kubectl("get", "configmap/deselected", "configmap/last")
+}
+
+func TestACopyStaysUntilNoPlacementWantsIt(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	p.deliver(everythingEverywhere(), placementYAML("one", "clusters: {}, resources: [{kind: ConfigMap, name: shared}]"),
+		configMapYAML("shared", ""), configMapYAML("own", ""))
+	version := p.eu.get("configmap/shared", ".metadata.resourceVersion")
+	p.kubectl("delete", "placement/all")
+	p.eu.awaitGone("configmap/own")
+	p.delivered()
+	p.eu.has("configmap/shared", ".metadata.resourceVersion", version)
+	p.kubectl("delete", "placement/one")
+	p.eu.awaitGone("configmap/shared")
+}
+
+func TestAMistakeIsNamedWithTheNearestMatchAndPrunesNothing(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	p.deliver(everythingEverywhere(), configMapYAML("settings", ""))
+	p.apply(placementYAML("all", "clusters: {}, resources: [{kind: ConfigMpa}]"))
+	contains(t, p.awaitStatus("all", "False UnknownKind"), `did you mean \"ConfigMap\"?`)
+	p.apply(placementYAML("all", "clusters: {names: [eu1]}"))
+	contains(t, p.awaitStatus("all", "False UnknownCluster"), `did you mean \"eu-1\"?`, "until the placement's mistake is corrected")
+	p.tryAtoll("status", "--wait", "--timeout", "1ms").fails(t, `no cluster is named "eu1"`)
+	p.eu.kubectl("get", "configmap/settings")
+
+	p.apply(placementYAML("all", "clusters: {labelSelector: {matchLabels: {region: EU}}}"))
+	contains(t, p.awaitStatus("all", "False NoClusters"), `did you mean \"region=eu\"?`)
+	p.apply(placementYAML("all", "clusters: {}, resources: [{kind: ConfigMap, name: setings}]"))
+	contains(t, p.awaitStatus("all", "False NothingSelected"), `did you mean \"settings\"?`)
+	p.eu.awaitGone("configmap/settings")
+}
+
+func TestABadPlacementIsRefusedAndOnlyTheHubWritesLedgers(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	for spec, cause := range map[string]string{
+		"":                                    "spec.clusters",
+		"clusters: {names: []}":               "must not be empty",
+		"clusters: {}, resources: []":         "must not be empty",
+		"clusters: {}, deletionPolicy: Maybe": "Orphan",
+		"clusters: {labelSelector: {matchExpressions: [{key: a, operator: Near}]}}": "not a valid selector operator",
+	} {
+		p.tryApply(placementYAML("bad", spec)).fails(t, cause)
+	}
+	p.deliver(everythingEverywhere(), configMapYAML("x", ""))
+	p.tryKubectl("delete", "ledger/eu-1").fails(t, "only the hub writes ledgers")
+	p.tryKubectl("patch", "ledger/eu-1", "--type=merge", "-p", `{"spec":{"claims":null}}`).fails(t, "only the hub writes ledgers")
+}
