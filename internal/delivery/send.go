@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/member"
@@ -117,10 +119,10 @@ func (s *sending) unseen(why error) Observation {
 	switch {
 	case errors.Is(why, member.ErrNotServed):
 		return refused("cannot be delivered: that cluster does not serve %s in %s", s.want.Kind.Resource, s.want.Kind.GroupVersion())
-	case !errors.Is(why, member.ErrUnsynced):
-		return refused("cannot be delivered, because the hub cannot watch %s there: %s", s.want.Kind.Resource, clip(why.Error()))
+	case apierrors.IsForbidden(why):
+		return refused("cannot be delivered, because the hub may not watch %s there: %s", s.want.Kind.Resource, clip(why.Error()))
 	}
-	observation := Observation{State: Unknown, Message: "cannot be seen there now"}
+	observation := Observation{State: Unknown, Message: "cannot be seen there now: " + clip(why.Error())}
 	if s.last.State == Delivered || s.last.State == Unknown {
 		observation.Hash = s.last.Hash
 	}

@@ -19,6 +19,7 @@ const (
 	maxClusters  = 50
 	maxFindings  = 20
 	maxInMessage = 5
+	maxLine      = 1000
 )
 
 // summarise returns a copy of a Placement with the status that a survey calls for, and all the detail.
@@ -121,7 +122,7 @@ func atLevel(findings []report.Finding, levels ...report.Level) []report.Finding
 func lines(findings []report.Finding, limit int) []string {
 	var texts []string
 	for _, finding := range findings[:min(len(findings), limit)] {
-		texts = append(texts, finding.String())
+		texts = append(texts, fmt.Sprintf("%.*s", maxLine, finding))
 	}
 	return texts
 }
