@@ -49,7 +49,7 @@ func (b *bench) startCrowd(ctx context.Context) (*crowd, error) {
 }
 
 func (c *crowd) addTenant(ctx context.Context, i int) error {
-	if _, err := workspace.Create(ctx, c.root, tenant(i), patience); err != nil {
+	if _, err := workspace.Create(ctx, c.root, tenant(i), "", patience); err != nil {
 		return err
 	}
 	inside, err := c.root.At("root:" + tenant(i))

@@ -73,7 +73,7 @@ func (b *bench) startHub(ctx context.Context) (*hub, error) {
 	if h.top, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	if _, err := workspace.Create(ctx, h.root, "bench", patience); err != nil {
+	if _, err := workspace.Create(ctx, h.root, "bench", "", patience); err != nil {
 		return nil, err
 	}
 	h.workspace, err = h.root.At("root:bench")

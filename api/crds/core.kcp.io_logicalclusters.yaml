@@ -31,7 +31,7 @@ spec:
       openAPIV3Schema:
         description: |-
           LogicalCluster describes a workspace from the inside. Each workspace has one, named "cluster",
-          which only the hub writes.
+          which only the hub writes, but for initializers and terminators that remove themselves.
         properties:
           apiVersion:
             description: |-
@@ -68,6 +68,13 @@ spec:
                 required:
                 - username
                 type: object
+              initializers:
+                description: Initializers are those of the workspace's type when it
+                  was created.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               owner:
                 description: Owner is the Workspace object in the parent. The root
                   workspace has none.
@@ -95,6 +102,13 @@ spec:
                 - resource
                 - uid
                 type: object
+              terminators:
+                description: Terminators are those of the workspace's type when it
+                  was created.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
           status:
             description: LogicalClusterStatus tells whether a workspace can be used,
@@ -103,6 +117,13 @@ spec:
               URL:
                 description: URL addresses the workspace by its ID.
                 type: string
+              initializers:
+                description: Initializers have yet to finish. Each removes itself,
+                  and the workspace is ready once none is left.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               phase:
                 description: Phase is a step in the life of a workspace.
                 enum:
@@ -114,6 +135,13 @@ spec:
                 - Terminating
                 - Deleting
                 type: string
+              terminators:
+                description: Terminators have yet to finish. Each removes itself after
+                  the workspace is deleted.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true

@@ -69,13 +69,15 @@ spec:
                   No other workspace ever has it.
                 type: string
               type:
-                description: Type tells what the workspace is for.
+                description: Type defaults to the default child of the parent's type.
                 properties:
                   name:
                     minLength: 1
                     type: string
                   path:
-                    description: Path is the workspace that defines the type.
+                    description: |-
+                      Path is the workspace that defines the type. Without it, the type is sought in the workspace that
+                      holds this reference, then in its ancestors, then in the root.
                     type: string
                 required:
                 - name
@@ -145,6 +147,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              initializers:
+                description: Initializers are those that have yet to finish.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               phase:
                 description: Phase is Ready once the workspace accepts requests.
                 enum:
@@ -156,6 +164,13 @@ spec:
                 - Terminating
                 - Deleting
                 type: string
+              terminators:
+                description: Terminators are those that must finish before a deletion
+                  can.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true

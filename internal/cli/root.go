@@ -48,6 +48,7 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 
 	s := newSession(root.PersistentFlags())
 	root.AddCommand(
+		newLoginCommand(s),
 		newWorkspaceCommand(s),
 		newClusterCommand(s),
 		newStatusCommand(s),

@@ -24,13 +24,15 @@ func newWorkspaceCommand(s *session) *cobra.Command {
 	cmd.Long = `A workspace is a Kubernetes API of its own, with its own objects and RBAC. Workspaces nest.
 
 A path joins names with ":". One that starts with "root" or ":" is absolute. Any other starts at the
-current workspace, where ".." is the parent: shop, org:team, ..:other, root:org:team.`
+current workspace, where ".." is the parent: shop, org:team, ..:other, root:org:team.
+"~" is your home workspace, which is made on first use.`
 	return cmd
 }
 
 type workspaceCreate struct {
 	*session
 	output         *output
+	kind           string
 	use            bool
 	ignoreExisting bool
 	timeout        time.Duration
@@ -45,6 +47,7 @@ func newWorkspaceCreateCommand(s *session) *cobra.Command {
 		Args:    arguments(1, 1),
 		RunE:    c.run,
 	}
+	cmd.Flags().StringVar(&c.kind, "type", "", "Its WorkspaceType, as NAME or PATH:NAME, if not the parent's default")
 	cmd.Flags().BoolVar(&c.use, "use", false, "Make it the current workspace")
 	cmd.Flags().BoolVar(&c.ignoreExisting, "ignore-existing", false, "Succeed if it exists already")
 	cmd.Flags().DurationVar(&c.timeout, "timeout", time.Minute, "How long to wait")
@@ -65,7 +68,7 @@ func (c *workspaceCreate) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	outcome := "created"
-	created, err := workspace.Create(cmd.Context(), parent, name, c.timeout)
+	created, err := workspace.Create(cmd.Context(), parent, name, c.kind, c.timeout)
 	if apierrors.IsAlreadyExists(err) && c.ignoreExisting {
 		outcome = "exists already"
 		created, err = workspace.AwaitReady(cmd.Context(), parent, name, c.timeout)

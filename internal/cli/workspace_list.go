@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/xlab/treeprint"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
@@ -20,13 +21,14 @@ func newWorkspaceListCommand(s *session) *cobra.Command {
 		Short:   "List the workspaces directly inside the current one, or inside another",
 		Args:    arguments(0, 1),
 	}
+	all := cmd.Flags().BoolP("all", "A", false, "List every workspace of the hub that you may enter")
 	out := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		parent, err := s.enter(cmd, args)
 		if err != nil {
 			return err
 		}
-		list, err := parent.Children().List(cmd.Context(), metav1.ListOptions{})
+		list, err := listWorkspaces(cmd, parent, *all)
 		switch {
 		case err != nil:
 			return err
@@ -42,13 +44,25 @@ func newWorkspaceListCommand(s *session) *cobra.Command {
 	return cmd
 }
 
+func listWorkspaces(cmd *cobra.Command, parent *client.Workspace, all bool) (*tenancyv1.WorkspaceList, error) {
+	if all {
+		return workspace.Enterable(cmd.Context(), parent, "")
+	}
+	list, err := parent.Children().List(cmd.Context(), metav1.ListOptions{})
+	if apierrors.IsForbidden(err) {
+		cmd.PrintErrf("You may not list the workspaces in %s. Showing those below it that you may enter.\n", parent.Path)
+		return workspace.Enterable(cmd.Context(), parent, parent.Path+":")
+	}
+	return list, err
+}
+
 func workspaceRows(workspaces []tenancyv1.Workspace, wide bool) [][]string {
-	rows := [][]string{{"NAME", "PHASE", "AGE", "URL", "ID"}}
+	rows := [][]string{{"NAME", "TYPE", "PHASE", "AGE", "URL", "ID"}}
 	for _, w := range workspaces {
-		rows = append(rows, []string{w.Name, string(w.Status.Phase), age(w.CreationTimestamp), w.Spec.URL, w.Spec.Cluster})
+		rows = append(rows, []string{w.Name, w.Spec.Type.Name, string(w.Status.Phase), age(w.CreationTimestamp), w.Spec.URL, w.Spec.Cluster})
 	}
 	if !wide {
-		return firstColumns(rows, 4)
+		return firstColumns(rows, 5)
 	}
 	return rows
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"strconv"
+	"strings"
 )
 
 // address is where a hub listens, and what its clients call it.
@@ -16,7 +18,11 @@ type address struct {
 	hosts []string
 }
 
-func listen(ctx context.Context, hostPort string) (*address, error) {
+func listen(ctx context.Context, hostPort, externalURL string) (*address, error) {
+	external, err := url.Parse(strings.TrimSuffix(externalURL, "/"))
+	if externalURL != "" && (err != nil || external.Hostname() == "" || external.String() != "https://"+external.Host) {
+		return nil, fmt.Errorf("--external-url wants https://HOST or https://HOST:PORT with no path, not %q", externalURL)
+	}
 	host, _, err := net.SplitHostPort(hostPort)
 	if err != nil {
 		return nil, fmt.Errorf("--listen wants HOST:PORT: %w", err)
@@ -30,6 +36,9 @@ func listen(ctx context.Context, hostPort string) (*address, error) {
 	if bound.IP.IsUnspecified() {
 		host = "127.0.0.1"
 		hosts = append(hosts, machineHosts()...)
+	}
+	if externalURL != "" {
+		return &address{listener: listener, url: external.String(), hosts: append(hosts, host, external.Hostname())}, nil
 	}
 	return &address{listener: listener, url: "https://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)), hosts: append(hosts, host)}, nil
 }

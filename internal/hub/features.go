@@ -1,16 +1,24 @@
 package hub
 
 import (
+	"maps"
+	"slices"
+
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/access"
 	"github.com/atoll-dev/atoll/internal/fleet/clusters"
 	"github.com/atoll-dev/atoll/internal/fleet/placements"
+	"github.com/atoll-dev/atoll/internal/kube/collector"
 	"github.com/atoll-dev/atoll/internal/kube/defaults"
+	"github.com/atoll-dev/atoll/internal/kube/definitions"
 	"github.com/atoll-dev/atoll/internal/kube/namespaces"
+	"github.com/atoll-dev/atoll/internal/kube/plugins"
+	"github.com/atoll-dev/atoll/internal/kube/quota"
 	"github.com/atoll-dev/atoll/internal/kube/roles"
 	"github.com/atoll-dev/atoll/internal/kube/signers"
+	"github.com/atoll-dev/atoll/internal/kube/tokens"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/server"
 	"github.com/atoll-dev/atoll/internal/server/authn"
@@ -32,25 +40,41 @@ func workspaceDefaults(rootCA []byte) []store.Default {
 func addFeatures(api *server.Server, options server.Options) features {
 	runtime := options.Runtime
 
-	workspaces := tenancy.New(runtime, api.Directory, options.URL)
+	workspaces := tenancy.New(runtime, api.Directory, api.Authorizer, options.URL)
 
 	lifecycle := namespaces.New(runtime, api.Catalog, defaults.Namespaces())
+	crds := definitions.New(runtime, api.Catalog)
+	quotas := quota.New(runtime, api.Catalog)
+	configurable := plugins.Environment{Runtime: runtime, Catalog: api.Catalog, Backends: api.Backends, Authorizer: api.Authorizer}
+	configurable.RegisterTypeChecks()
+	collector.Register(runtime, api.Catalog)
 	roles.Register(runtime)
+	tokens.Register(runtime, api.Accounts.SecretToken, options.RootCA)
 
 	members := member.NewTable(runtime)
 	clusters.Register(runtime, options.Dialer, members)
 	engine := delivery.New(runtime, members)
 	placed := placements.Register(runtime, api.Catalog, members, engine)
 
+	routes := placed.Routes(api.Authorizer)
+	maps.Copy(routes, workspaces.Routes())
 	return features{tenancy: workspaces, extensions: server.Extensions{
-		Routes: placed.Routes(api.Authorizer),
-		Admission: []admission.Interface{
-			lifecycle,
-			signers.NewAdmission(api.Authorizer),
-			clusters.NewAdmission(api.Authorizer),
-			placements.NewAdmission(),
-			delivery.NewAdmission(authn.IsHub),
-			workspaces,
-		},
+		Routes:   routes,
+		Services: workspaces.Services(),
+		Admission: slices.Concat(
+			[]admission.Interface{
+				lifecycle,
+				plugins.LimitRanger(runtime.Store()),
+				plugins.ServiceAccount(runtime.Store()),
+				crds,
+				signers.NewAdmission(api.Authorizer),
+				clusters.NewAdmission(api.Authorizer),
+				placements.NewAdmission(),
+				delivery.NewAdmission(authn.IsHub),
+			},
+			configurable.Configurable(),
+			// No webhook may undo what tenancy sets, and nothing may refuse what a quota has counted.
+			[]admission.Interface{workspaces, quotas},
+		),
 	}}
 }

@@ -7,16 +7,10 @@ import (
 	"fmt"
 	"sync"
 
-	"k8s.io/apiserver/pkg/authentication/authenticator"
-	"k8s.io/apiserver/pkg/server/dynamiccertificates"
-
-	"github.com/atoll-dev/atoll/api/crds"
-	"github.com/atoll-dev/atoll/internal/egress"
 	"github.com/atoll-dev/atoll/internal/hub/datadir"
 	"github.com/atoll-dev/atoll/internal/hub/pki"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server"
-	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/server/loopback"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/store/etcd"
@@ -37,16 +31,16 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 		return err
 	}
 	defer dir.Close()
-	address, err := listen(ctx, options.Listen)
+	address, err := listen(ctx, options.Listen, options.ExternalURL)
 	if err != nil {
 		return err
 	}
 	defer address.listener.Close()
-	certificates, err := pki.Load(dir.PKI(), address.hosts)
+	certificates, err := pki.Load(dir.PKI(), append(address.hosts, ownServerName))
 	if err != nil {
 		return err
 	}
-	serving, err := options.serving(address, certificates)
+	serving, err := options.serving(ctx, address, certificates)
 	if err != nil {
 		return err
 	}
@@ -55,12 +49,12 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 		return err
 	}
 	defer backend.Close()
-	objects, err := store.Open(ctx, backend.Client, store.Options{Exclusive: backend.Embedded(), Defaults: workspaceDefaults(certificates.CA.Cert)})
+	objects, err := store.Open(ctx, backend.Client, store.Options{Exclusive: backend.Embedded(), Defaults: workspaceDefaults(serving.RootCA)})
 	if err != nil {
 		return err
 	}
 	defer objects.Close()
-	if err := writeKubeconfig(dir.Kubeconfig(), address.url, certificates); err != nil {
+	if err := writeKubeconfig(dir.Kubeconfig(), address.url, options.adminServerName(), certificates); err != nil {
 		return err
 	}
 	return serve(ctx, objects, serving, func() { ready(Info{URL: address.url, Kubeconfig: dir.Kubeconfig()}) })
@@ -87,26 +81,6 @@ func serve(ctx context.Context, objects *store.Store, options server.Options, re
 	defer stop()
 	controllers.Go(func() { options.Runtime.Run(ctx) })
 	return api.Run(ctx, ready)
-}
-
-// serving reads and checks all that the server needs besides the store.
-func (o Options) serving(address *address, certificates *pki.PKI) (options server.Options, err error) {
-	options = server.Options{Definitions: crds.Files, URL: address.url, Listener: address.listener}
-	if options.Dialer, err = egress.NewDialer(o.EgressAllow, o.Etcd.Servers); err != nil {
-		return options, err
-	}
-	if options.Certificate, err = dynamiccertificates.NewStaticCertKeyContent("serving", certificates.Serving.Cert, certificates.Serving.Key); err != nil {
-		return options, err
-	}
-	if options.ClientCA, err = dynamiccertificates.NewStaticCAContent("client-ca", certificates.ClientCA.Cert); err != nil {
-		return options, err
-	}
-	if o.TokenAuthFile == "" {
-		return options, nil
-	}
-	tokens, err := authn.TokenFile(o.TokenAuthFile)
-	options.Tokens = []authenticator.Token{tokens}
-	return options, err
 }
 
 func (o Options) openEtcd(ctx context.Context, dir *datadir.Dir) (*etcd.Etcd, error) {

@@ -18,14 +18,14 @@ const contextName = "atoll"
 
 // writeKubeconfig writes the administrator's kubeconfig, unless the one there still works. So a restart
 // does not move a user from the workspace that they chose back to the root.
-func writeKubeconfig(path, hubURL string, certificates *pki.PKI) error {
+func writeKubeconfig(path, hubURL, serverName string, certificates *pki.PKI) error {
 	workspaces := hubURL + "/clusters/"
-	if old, err := clientcmd.BuildConfigFromFlags("", path); err == nil && strings.HasPrefix(old.Host, workspaces) &&
+	if old, err := clientcmd.BuildConfigFromFlags("", path); err == nil && strings.HasPrefix(old.Host, workspaces) && old.ServerName == serverName &&
 		bytes.Equal(old.CAData, certificates.CA.Cert) && bytes.Equal(old.CertData, certificates.Admin.Cert) {
 		return nil
 	}
 	content, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{contextName: {Server: workspaces + corev1alpha1.Root, CertificateAuthorityData: certificates.CA.Cert}},
+		Clusters:       map[string]*clientcmdapi.Cluster{contextName: {Server: workspaces + corev1alpha1.Root, TLSServerName: serverName, CertificateAuthorityData: certificates.CA.Cert}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{pki.AdminUser: {ClientCertificateData: certificates.Admin.Cert, ClientKeyData: certificates.Admin.Key}},
 		Contexts:       map[string]*clientcmdapi.Context{contextName: {Cluster: contextName, AuthInfo: pki.AdminUser}},
 		CurrentContext: contextName,

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"github.com/spf13/pflag"
+	genericoptions "k8s.io/apiserver/pkg/server/options"
 
 	"github.com/atoll-dev/atoll/internal/store/etcd"
 )
@@ -10,22 +11,51 @@ import (
 type Options struct {
 	DataDir string
 	// Listen is host:port. Port 0 picks a free one.
-	Listen        string
+	Listen string
+	// ExternalURL is the hub's address for its clients. It defaults to Listen.
+	ExternalURL string
+	// TLS replaces the generated certificate.
+	TLS           TLSOptions
 	TokenAuthFile string
+	// AuthenticationConfig is the path of Kubernetes' AuthenticationConfiguration file.
+	AuthenticationConfig string
+	// Audit is nil for no audit log.
+	Audit *genericoptions.AuditOptions
 	// EgressAllow lists the CIDRs that tenants may make the hub dial although egress refuses them by default.
 	EgressAllow []string
 	// Etcd names an external cluster. Without servers, the hub embeds one.
 	Etcd etcd.External
 }
 
+// TLSOptions name the files of a certificate, which the hub reloads when they change.
+type TLSOptions struct {
+	CertFile, KeyFile, CAFile string
+}
+
 // AddFlags binds the options to flags, and sets their defaults.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.DataDir, "data-dir", ".atoll", "directory for the hub's data, certificates and admin.kubeconfig")
 	flags.StringVar(&o.Listen, "listen", "127.0.0.1:6443", "host:port to serve HTTPS on")
+	flags.StringVar(&o.ExternalURL, "external-url", "", "https://host[:port] by which clients know the hub, for kubeconfigs, token issuers and workspace URLs")
+	flags.StringVar(&o.TLS.CertFile, "tls-cert-file", "", "certificate to serve instead of the generated one; reloaded when it changes")
+	flags.StringVar(&o.TLS.KeyFile, "tls-private-key-file", "", "key of --tls-cert-file, unless that file holds it too")
+	flags.StringVar(&o.TLS.CAFile, "tls-ca-file", "", "CA that signs --tls-cert-file, to publish in kube-root-ca.crt and token Secrets")
+	flags.StringVar(&o.AuthenticationConfig, "authentication-config", "", "Kubernetes AuthenticationConfiguration file that names OIDC issuers")
 	flags.StringVar(&o.TokenAuthFile, "token-auth-file", "", `CSV file of users, a line each: token,user,uid,"group,group"`)
 	flags.StringSliceVar(&o.EgressAllow, "egress-allow", nil, "loopback or link-local CIDRs that members and webhooks may be at, such as 127.0.0.0/8")
 	flags.StringSliceVar(&o.Etcd.Servers, "etcd-servers", nil, "URLs of an etcd cluster to use instead of the embedded one")
 	flags.StringVar(&o.Etcd.CAFile, "etcd-cafile", "", "CA that signs the certificates of --etcd-servers")
 	flags.StringVar(&o.Etcd.CertFile, "etcd-certfile", "", "client certificate for --etcd-servers")
 	flags.StringVar(&o.Etcd.KeyFile, "etcd-keyfile", "", "key of --etcd-certfile")
+	o.addAuditFlags(flags)
+}
+
+// addAuditFlags adds those of kube-apiserver's audit flags that are about a log file.
+func (o *Options) addAuditFlags(flags *pflag.FlagSet) {
+	o.Audit = genericoptions.NewAuditOptions()
+	all := pflag.NewFlagSet("audit", pflag.ContinueOnError)
+	o.Audit.AddFlags(all)
+	for _, name := range []string{"policy-file", "log-path", "log-maxage", "log-maxbackup", "log-maxsize", "log-compress"} {
+		flags.AddFlag(all.Lookup("audit-" + name))
+	}
 }

@@ -68,6 +68,9 @@ func (r *Runtime) storeChanged(change store.Change) {
 	for _, follow := range r.followers[object.Resource] {
 		follow(change)
 	}
+	for _, follow := range r.followersOfAll {
+		follow(change)
+	}
 	for _, c := range r.contents {
 		c.storeChanged(change)
 	}

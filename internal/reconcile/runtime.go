@@ -14,7 +14,9 @@ type Runtime struct {
 	client *http.Client
 	// followers are told of each change to a stored resource.
 	followers map[store.Resource][]func(store.Change)
-	contents  []*contents
+	// followersOfAll are told of each change to any.
+	followersOfAll []func(store.Change)
+	contents       []*contents
 
 	mu sync.Mutex
 	// ctx is nil until Run has filled the tables.

@@ -83,7 +83,7 @@ func (m matching[T]) has(object *store.Object) bool {
 	if !isStored(object) || m.match == nil {
 		return isStored(object)
 	}
-	typed, err := store.Decode[T](object)
+	typed, err := store.Glance[T](object)
 	// An object that cannot be decoded gets a run, which reports it.
 	return err != nil || m.match(typed)
 }

@@ -6,6 +6,7 @@ import (
 
 	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/endpoints/openapi"
 	"k8s.io/apiserver/pkg/features"
 	genericserver "k8s.io/apiserver/pkg/server"
@@ -18,7 +19,6 @@ import (
 	generatedopenapi "k8s.io/kubernetes/pkg/generated/openapi"
 
 	"github.com/atoll-dev/atoll/internal/server/authn"
-	"github.com/atoll-dev/atoll/internal/server/authz"
 )
 
 // http2Streams is how many requests one connection may carry at once, as in kube-apiserver.
@@ -40,18 +40,20 @@ func (s *Server) genericConfig(admit admission.Interface, dispatch *dispatcher) 
 	config := genericserver.NewConfig(legacyscheme.Codecs)
 	config.EffectiveVersion = newVersion()
 	config.SecureServing = &genericserver.SecureServingInfo{
-		Listener: s.options.Listener, Cert: s.options.Certificate, ClientCA: s.options.ClientCA, HTTP2MaxStreamsPerConnection: http2Streams,
+		Listener: s.options.Listener, Cert: s.options.Certificate, SNICerts: s.options.NamedCertificates,
+		ClientCA: s.options.ClientCA, HTTP2MaxStreamsPerConnection: http2Streams,
 	}
 	config.ExternalAddress = s.options.Listener.Addr().String()
 	config.LoopbackClientConfig = &rest.Config{}
 	config.Authentication.APIAudiences = authn.Audiences()
-	config.Authentication.Authenticator = authn.New(s.options.ClientCA, s.bearer, func(r *http.Request) bool { return authz.IsPublic(r.URL.Path) })
-	config.Authorization.Authorizer = s.Authorizer
+	config.Authentication.Authenticator = authn.New(s.options.ClientCA, s.bearer)
+	config.Authorization.Authorizer = authorizer.AuthorizerFunc(s.authorize)
 	config.AdmissionControl = admit
 	config.BuildHandlerChainFunc = func(builtIn http.Handler, c *genericserver.Config) http.Handler {
 		dispatch.builtIn = builtIn
-		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(dispatch, c))
+		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(withWorkspaceLimit(dispatch, c.LongRunningFunc)), c))
 	}
+	config.MaxRequestsInFlight, config.MaxMutatingRequestsInFlight = hubInFlight, hubInFlight
 	config.ReadyzChecks = append(config.ReadyzChecks, healthz.NamedCheck("etcd", s.checkEtcd))
 	config.ShutdownSendRetryAfter, config.ShutdownWatchTerminationGracePeriod = true, time.Second
 	config.EnableIndex = false

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
-	"github.com/atoll-dev/atoll/internal/server/authz"
+	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -23,6 +23,7 @@ type dispatcher struct {
 	openAPI       http.Handler
 	custom        http.Handler
 	routes        *http.ServeMux
+	login         http.HandlerFunc
 }
 
 func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -32,10 +33,12 @@ func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
 	clean := path.Clean(r.URL.Path)
 	first, rest, _ := strings.Cut(strings.TrimPrefix(clean, "/"), "/")
-	requested := requestedPath(r.Context())
+	requested := targetOf(r.Context()).workspace
 	switch {
-	case authz.IsPublic(clean):
+	case isProbe(clean):
 		return d.builtIn
+	case clean == loginv1.Path:
+		return d.login
 	case requested == "" && (first == "metrics" || first == "debug"):
 		// These are about the whole hub, so no workspace's administrator reaches them.
 		return d.builtIn
@@ -44,6 +47,8 @@ func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
 	case store.WorkspaceFrom(r.Context()) == "":
 		// Only the hub's administrators get this far. It is no 404, which clients take to be about the object.
 		return refusal(http.StatusForbidden, metav1.StatusReasonForbidden, fmt.Sprintf("workspace %s does not exist", requested))
+	case d.hasRoute(r):
+		return d.routes
 	case first == "api":
 		return d.builtIn
 	case first == "apis":
@@ -52,6 +57,11 @@ func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
 		return d.openAPI
 	}
 	return d.routes
+}
+
+func (d *dispatcher) hasRoute(r *http.Request) bool {
+	_, pattern := d.routes.Handler(r)
+	return pattern != ""
 }
 
 func (d *dispatcher) groupHandler(r *http.Request, groupPath string) http.Handler {

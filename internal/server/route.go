@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,61 +10,123 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/audit"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
+	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
 	"github.com/atoll-dev/atoll/internal/server/authn"
-	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/server/directory"
+	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// workspacePrefix starts the URL of everything in a workspace.
-const workspacePrefix = "/clusters/"
+const (
+	// workspacePrefix starts the URL of everything in a workspace.
+	workspacePrefix = "/clusters/"
+	servicePrefix   = "/services/"
 
-type requestedPathKey struct{}
+	// These annotations name the workspace of each audit event.
+	auditPath = "atoll.dev/workspace"
+	auditID   = "atoll.dev/workspace-id"
+)
+
+// target is what a request's URL names.
+type target struct {
+	// workspace is a path or an ID, and empty for a request to the hub itself.
+	workspace string
+	// service and argument are set for a request to a virtual workspace.
+	service  *virtual.Service
+	argument string
+	// path is the rest of the URL.
+	path string
+}
+
+type targetKey struct{}
+
+func targetOf(ctx context.Context) target {
+	t, _ := ctx.Value(targetKey{}).(target)
+	return t
+}
+
+func (s *Server) parseTarget(path string) (target, error) {
+	var t target
+	if rest, ok := strings.CutPrefix(path, servicePrefix); ok {
+		name, rest, _ := strings.Cut(rest, "/")
+		argument, rest, found := strings.Cut(rest, workspacePrefix)
+		if service, exists := s.services[name]; exists && found {
+			t.service, t.argument, path = &service, argument, workspacePrefix+rest
+		}
+	}
+	rest, inWorkspace := strings.CutPrefix(path, workspacePrefix)
+	if !inWorkspace {
+		return target{path: path}, nil
+	}
+	t.workspace, rest, _ = strings.Cut(rest, "/")
+	t.path = "/" + rest
+	if !directory.IsPath(t.workspace) && (t.service == nil || t.workspace != virtual.Wildcard) {
+		return t, apierrors.NewBadRequest(fmt.Sprintf("%q is not a workspace path such as root:org:team", t.workspace))
+	}
+	return t, nil
+}
 
 // withWorkspace moves the workspace from a request's URL into its context. A request for a workspace
 // that does not exist goes on without one, so that it is refused like any that may not enter.
 func (s *Server) withWorkspace(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx := authn.WithCaller(r.Context())
-		rest, inWorkspace := strings.CutPrefix(r.URL.Path, workspacePrefix)
-		if !inWorkspace {
-			next.ServeHTTP(w, r.WithContext(ctx))
-			return
-		}
-		path, rest, _ := strings.Cut(rest, "/")
-		if !directory.IsPath(path) {
-			fail(w, r, apierrors.NewBadRequest(fmt.Sprintf("%q is not a workspace path such as root:org:team", path)))
-			return
-		}
+		t, err := s.parseTarget(r.URL.Path)
 		// The workspace, roles and definitions that a request meets are no older than the request.
-		if rest = "/" + rest; !authz.IsPublic(rest) {
-			if err := s.options.Runtime.Store().Sync(ctx); err != nil {
-				fail(w, r, err)
-				return
-			}
+		if err == nil && t.workspace != "" && !isProbe(t.path) {
+			err = s.options.Runtime.Store().Sync(r.Context())
 		}
-		// The hub names workspaces by ID, and reaches one before it exists in order to create it.
-		id := path
-		if !authn.IsHub(ctx) {
-			id, _ = s.Directory.Resolve(s.options.Runtime.View(ctx), path)
+		if err != nil {
+			fail(w, r, err)
+			return
 		}
-		r = r.WithContext(withRequestedPath(store.WithWorkspace(ctx, id), path))
-		r.URL = &url.URL{Path: rest, RawQuery: r.URL.RawQuery}
+		id := s.resolve(r.Context(), t)
+		ctx := authn.WithCaller(r.Context(), r.Method == http.MethodGet && t.isPublic(id))
+		ctx = s.nameInAudit(store.WithWorkspace(ctx, id), t, id)
+		r = r.WithContext(context.WithValue(ctx, targetKey{}, t))
+		r.URL = &url.URL{Path: t.path, RawQuery: r.URL.RawQuery}
 		next.ServeHTTP(w, r)
 	})
 }
 
-func withRequestedPath(ctx context.Context, path string) context.Context {
-	return context.WithValue(ctx, requestedPathKey{}, path)
+// resolve returns the ID of the workspace in which a request is authenticated, or "".
+func (s *Server) resolve(ctx context.Context, t target) string {
+	switch {
+	case t.service != nil:
+		return t.service.Home(t.argument)
+	case t.workspace == "" || authn.IsHub(ctx):
+		// The hub names workspaces by ID, and reaches one before it exists in order to create it.
+		return t.workspace
+	}
+	id, _ := s.Directory.Resolve(s.options.Runtime.View(ctx), t.workspace)
+	return id
 }
 
-// requestedPath returns the workspace as the URL named it, or "" for a request to the hub itself.
-func requestedPath(ctx context.Context) string {
-	path, _ := ctx.Value(requestedPathKey{}).(string)
-	return path
+// isPublic reports whether anyone may get the target. A workspace's token issuer is public under its
+// ID, which cannot be guessed, and not under its path.
+func (t target) isPublic(id string) bool {
+	return isProbe(t.path) || t.path == loginv1.Path || authn.IsIssuerPath(t.path) && t.service == nil && id != "" && id == t.workspace
+}
+
+// isProbe reports whether a path answers the same under any workspace or none.
+func isProbe(path string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return (first == "readyz" || first == "livez" || first == "healthz" || first == "version") && !strings.Contains(path, "..")
+}
+
+func (s *Server) nameInAudit(ctx context.Context, t target, id string) context.Context {
+	if s.generic.AuditBackend == nil || t.workspace == "" {
+		return ctx
+	}
+	if t.service != nil {
+		id = t.workspace
+	}
+	ctx = audit.WithAuditContext(ctx)
+	audit.AddAuditAnnotations(ctx, auditID, id, auditPath, cmp.Or(s.Directory.PathOf(s.options.Runtime.View(ctx), id), t.workspace))
+	return ctx
 }
 
 func fail(w http.ResponseWriter, r *http.Request, err error) {

@@ -17,7 +17,9 @@ import (
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	genericserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	genericoptions "k8s.io/apiserver/pkg/server/options"
 
+	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
 	"github.com/atoll-dev/atoll/internal/egress"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/authn"
@@ -28,6 +30,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/custom"
 	"github.com/atoll-dev/atoll/internal/server/directory"
 	"github.com/atoll-dev/atoll/internal/server/discovery"
+	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -41,17 +44,27 @@ type Options struct {
 	URL         string
 	Listener    net.Listener
 	Certificate dynamiccertificates.CertKeyContentProvider
-	ClientCA    dynamiccertificates.CAContentProvider
+	// NamedCertificates are served instead to clients that ask for their names.
+	NamedCertificates []dynamiccertificates.SNICertKeyContentProvider
+	// RootCA, as PEM, verifies the hub.
+	RootCA   []byte
+	ClientCA dynamiccertificates.CAContentProvider
 	// Tokens authenticate users. Service accounts are added.
 	Tokens []authenticator.Token
+	// Login is what "atoll login" needs to know. It is nil without an OIDC issuer.
+	Login *loginv1.Settings
+	Audit *genericoptions.AuditOptions
 }
 
 // Extensions are what features add to the way of a request.
 type Extensions struct {
 	// Admission runs in order, the mutating checks before the validating ones.
 	Admission []admission.Interface
-	// Routes are handlers by http.ServeMux pattern. Their paths start with authz.RoutePrefix.
+	// Routes are handlers by http.ServeMux pattern, within a workspace. Those under authz.RoutePrefix
+	// authorize for themselves.
 	Routes map[string]http.Handler
+	// Services are virtual workspaces, by the name that follows /services/.
+	Services map[string]virtual.Service
 }
 
 // Server serves all workspaces. Features are built from its exported parts, and then added with Extend.
@@ -66,6 +79,7 @@ type Server struct {
 	bearer      authenticator.Request
 	apis        *builtin.APIs
 	definitions []*apiextensionsv1.CustomResourceDefinition
+	services    map[string]virtual.Service
 	generic     *genericserver.GenericAPIServer
 }
 
@@ -94,18 +108,24 @@ func New(options Options) (*Server, error) {
 		kind, _ := catalog.KindOf(definition, "")
 		kinds = append(kinds, kind)
 	}
-	s.Catalog = catalog.New(options.Runtime, kinds)
+	s.Catalog = catalog.New(options.Runtime, kinds, s.apis.GroupNames().UnsortedList()...)
 	return s, nil
 }
 
 // Extend completes the server, and returns its handler.
 func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
-	dispatch := &dispatcher{routes: http.NewServeMux()}
+	s.services = extensions.Services
+	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin}
+	dispatch.routes.HandleFunc("GET "+authn.IssuerConfigurationPath, s.Accounts.ServeIssuer)
+	dispatch.routes.HandleFunc("GET "+authn.IssuerKeysPath, s.Accounts.ServeIssuer)
 	for pattern, handler := range extensions.Routes {
 		dispatch.routes.Handle(pattern, handler)
 	}
 	config := s.genericConfig(admission.NewChainHandler(extensions.Admission...), dispatch)
-	var err error
+	err := s.options.Audit.ApplyTo(config)
+	if err != nil {
+		return nil, fmt.Errorf("setting up the audit log: %w", err)
+	}
 	if s.generic, err = config.Complete(nil).New("atoll", genericserver.NewEmptyDelegate()); err != nil {
 		return nil, err
 	}

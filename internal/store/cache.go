@@ -17,6 +17,7 @@ type cache struct {
 	// advanced is closed and replaced whenever revision rises.
 	advanced  chan struct{}
 	objects   *btree.BTreeG[*Object]
+	views     map[viewKey]map[string]*Object
 	history   history
 	observers []func(Change)
 }
@@ -26,6 +27,7 @@ func newCache(defaults []Default) *cache {
 		overlay:  newOverlay(defaults),
 		advanced: make(chan struct{}),
 		objects:  btree.NewG(32, func(a, b *Object) bool { return a.path < b.path }),
+		views:    map[viewKey]map[string]*Object{},
 		history:  newHistory(),
 	}
 }
@@ -42,6 +44,21 @@ func (s *Store) Get(resource Resource, key Key) *Object {
 
 // HasWorkspace reports whether the workspace with this ID exists.
 func (s *Store) HasWorkspace(id string) bool { return s.Get(logicalClusters, anchorKey(id)) != nil }
+
+// Workspaces returns the IDs of all workspaces.
+func (s *Store) Workspaces() []string {
+	var ids []string
+	for from := KeyPrefix; ; {
+		// The lock is taken for one step at a time, so that a long walk holds up no write.
+		s.cache.mu.RLock()
+		object := s.cache.first(KeyPrefix, from)
+		s.cache.mu.RUnlock()
+		if object == nil {
+			return ids
+		}
+		ids, from = append(ids, object.Key.Workspace), prefixEnd(workspacePrefix(object.Key.Workspace))
+	}
+}
 
 // List returns a resource's objects in a namespace, or in all if it is empty, ordered by path.
 func (s *Store) List(resource Resource, workspace, namespace string) []*Object {

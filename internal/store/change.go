@@ -87,7 +87,7 @@ func (c *cache) defaultsIn(namespace Key) []*Object {
 }
 
 func (c *cache) publish(change Change) {
-	c.history.record(change, time.Now())
+	c.history.record(change.Object().Key.Workspace, change, time.Now())
 	if change.New == nil && change.BeginsOrEndsWorkspace() {
 		c.history.endWorkspace(change.Old.Key.Workspace)
 	}

@@ -20,7 +20,7 @@ func (s *Store) Follow(resource Resource, workspace string, after int64) *Cursor
 	defer s.cache.mu.Unlock()
 	log := s.cache.history.open(workspace, resource)
 	if anchor := s.cache.stored(logicalClusters.path(anchorKey(workspace))); anchor == nil {
-		log.ended = true
+		log.ended = !IsView(workspace)
 	} else {
 		// An older revision is from a deleted workspace that had the same path.
 		log.forgotten = max(log.forgotten, anchor.created)

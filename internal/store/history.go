@@ -83,9 +83,8 @@ func (h *history) dropIfUnused(log *changeLog) {
 	}
 }
 
-func (h *history) record(change Change, now time.Time) {
-	object := change.Object()
-	log := h.open(object.Key.Workspace, object.Resource)
+func (h *history) record(workspace string, change Change, now time.Time) {
+	log := h.open(workspace, change.Object().Resource)
 	log.changes = append(log.changes, change)
 	log.wake()
 

@@ -15,8 +15,8 @@ func objectIn(workspace, name string, revision int64) *Object {
 func TestABusyWorkspaceDoesNotExpireAQuietOne(t *testing.T) {
 	h, start := newHistory(), time.Now()
 	quiet, busy := objectIn("quiet", "a", 10), objectIn("busy", "a", 20)
-	h.record(Change{New: quiet, Revision: 10}, start)
-	h.record(Change{New: busy, Revision: 20}, start)
+	h.record("quiet", Change{New: quiet, Revision: 10}, start)
+	h.record("busy", Change{New: busy, Revision: 20}, start)
 	h.trim(start.Add(historyAge + time.Second))
 
 	if len(h.logs) > 0 || h.bytes != 0 {

@@ -57,21 +57,32 @@ func (o *Object) Value() ([]byte, error) {
 // Decode returns the object as the Go type of its storage version. The result is kept and shared by
 // all callers, who must copy it before they change it.
 func Decode[T Typed](o *Object) (T, error) {
-	if typed, ok := o.computed.(T); ok {
+	if typed, ok := decoded[T](o); ok {
 		return typed, nil
 	}
-	if kept := o.typed.Load(); kept != nil {
-		if typed, ok := (*kept).(T); ok {
-			return typed, nil
-		}
+	typed, err := Glance[T](o)
+	if err == nil {
+		o.typed.Store(new(Typed(typed)))
+	}
+	return typed, err
+}
+
+// Glance is Decode for a caller that looks at every object and cares for few: it keeps nothing.
+func Glance[T Typed](o *Object) (T, error) {
+	if typed, ok := decoded[T](o); ok {
+		return typed, nil
 	}
 	typed := New[T]()
-	if err := o.decodeInto(typed); err != nil {
-		return typed, err
+	return typed, o.decodeInto(typed)
+}
+
+func decoded[T Typed](o *Object) (T, bool) {
+	known := o.computed
+	if kept := o.typed.Load(); kept != nil {
+		known = *kept
 	}
-	kept := Typed(typed)
-	o.typed.Store(&kept)
-	return typed, nil
+	typed, ok := known.(T)
+	return typed, ok
 }
 
 // Meta returns the object's metadata. The result is shared, like that of Decode.

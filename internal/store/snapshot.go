@@ -19,7 +19,9 @@ func (s *Store) Snapshot(resource Resource, key Key, revision int64) ([]*Object,
 	s.cache.mu.RLock()
 	defer s.cache.mu.RUnlock()
 	var objects []*Object
-	if key.Name == "" {
+	if IsView(key.Workspace) {
+		objects = s.cache.viewed(resource, key)
+	} else if key.Name == "" {
 		objects = s.cache.list(resource, key.Workspace, key.Namespace)
 	} else if object := s.cache.get(resource, key); object != nil {
 		objects = []*Object{object}
@@ -36,10 +38,9 @@ func (s *Store) Snapshot(resource Resource, key Key, revision int64) ([]*Object,
 
 // Covers reports whether other is this key or, if this one has no name, lies in its range.
 func (k Key) Covers(other Key) bool {
-	if k.Name != "" {
-		return k == other
-	}
-	return k.Workspace == other.Workspace && (k.Namespace == "" || k.Namespace == other.Namespace)
+	return (k.Workspace == other.Workspace || IsView(k.Workspace)) &&
+		(k.Namespace == "" || k.Namespace == other.Namespace) &&
+		(k.Name == "" || k.Name == other.Name)
 }
 
 // undo returns the objects in a range as they were before some changes.

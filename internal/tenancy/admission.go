@@ -2,135 +2,113 @@ package tenancy
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/apiserver/pkg/authentication/user"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/server/authn"
+	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/store"
+	"github.com/atoll-dev/atoll/internal/tenancy/types"
 )
-
-const idLength = 16
 
 // Handles accepts every operation.
 func (t *Tenancy) Handles(admission.Operation) bool { return true }
 
-// Admit fills in the fields of a Workspace that are the hub's. It must run after every other mutation,
-// so that nobody can point a Workspace at another's ID.
+// Admit fills in the fields that are the hub's. It must run after every other mutation, so that nobody
+// can point a Workspace at another's ID.
 func (t *Tenancy) Admit(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	object, ok := a.GetObject().(*unstructured.Unstructured)
-	if !ok || a.GetResource() != tenancyv1alpha1.Workspaces || a.GetSubresource() != "" {
+	switch {
+	case !ok || a.GetSubresource() != "":
 		return nil
-	}
-	workspace, err := typed(object)
-	if err != nil {
-		return err
-	}
-	if a.GetOperation() == admission.Create {
-		err = t.admitNew(ctx, workspace, a.GetUserInfo())
-	} else {
-		err = admitEdit(ctx, workspace, a.GetOldObject().(*unstructured.Unstructured))
-	}
-	if err != nil {
-		return err
-	}
-	object.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(workspace)
-	return err
-}
-
-func typed(object *unstructured.Unstructured) (*tenancyv1alpha1.Workspace, error) {
-	workspace := &tenancyv1alpha1.Workspace{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, workspace); err != nil {
-		return nil, apierrors.NewBadRequest("this is not a valid Workspace: " + err.Error())
-	}
-	return workspace, nil
-}
-
-func (t *Tenancy) admitNew(ctx context.Context, workspace *tenancyv1alpha1.Workspace, creator user.Info) error {
-	parent := store.WorkspaceFrom(ctx)
-	owner, err := json.Marshal(creatorOf(creator, parent))
-	if err != nil {
-		return err
-	}
-	metav1.SetMetaDataAnnotation(&workspace.ObjectMeta, tenancyv1alpha1.OwnerAnnotation, string(owner))
-	metav1.SetMetaDataAnnotation(&workspace.ObjectMeta, corev1alpha1.ClusterAnnotation, parent)
-	if !slices.Contains(workspace.Finalizers, tenancyv1alpha1.WorkspaceFinalizer) {
-		workspace.Finalizers = append(workspace.Finalizers, tenancyv1alpha1.WorkspaceFinalizer)
-	}
-	workspace.Spec.Cluster = strings.ToLower(rand.Text()[:idLength])
-	workspace.Spec.URL = t.url(t.childPath(t.runtime.View(ctx), parent, workspace.Name))
-	if workspace.Spec.Type == nil {
-		workspace.Spec.Type = &tenancyv1alpha1.WorkspaceTypeReference{Name: "universal", Path: corev1alpha1.Root}
+	case a.GetResource() == tenancyv1alpha1.Workspaces:
+		return edit(object, func(workspace *tenancyv1alpha1.Workspace) error { return t.admitWorkspace(ctx, a, workspace) })
+	case a.GetResource() == tenancyv1alpha1.WorkspaceTypes:
+		return edit(object, func(kind *tenancyv1alpha1.WorkspaceType) error { return t.admitType(ctx, a, kind) })
 	}
 	return nil
 }
 
-// creatorOf names a service account together with its workspace. Its plain name would mean another
-// account in the new workspace.
-func creatorOf(u user.Info, workspace string) corev1alpha1.Creator {
-	name := u.GetName()
-	if account, ok := strings.CutPrefix(name, serviceaccount.ServiceAccountUsernamePrefix); ok {
-		name = "system:kcp:serviceaccount:" + workspace + ":" + account
-	}
-	return corev1alpha1.Creator{Username: name, UID: u.GetUID(), Groups: u.GetGroups()}
-}
-
-// admitEdit keeps the hub's fields where an edit leaves them out, and refuses to change them.
-func admitEdit(ctx context.Context, workspace *tenancyv1alpha1.Workspace, oldObject *unstructured.Unstructured) error {
-	old, err := typed(oldObject)
-	if err != nil {
-		return err
-	}
-	for _, key := range []string{tenancyv1alpha1.OwnerAnnotation, corev1alpha1.ClusterAnnotation} {
-		metav1.SetMetaDataAnnotation(&workspace.ObjectMeta, key, old.Annotations[key])
-	}
-	if !authn.IsHub(ctx) {
-		workspace.Spec.URL = old.Spec.URL
-	}
-	var problems field.ErrorList
-	if id := workspace.Spec.Cluster; id != "" && id != old.Spec.Cluster {
-		problems = append(problems, field.Invalid(field.NewPath("spec", "cluster"), id, "a workspace's ID cannot change"))
-	}
-	if kind := workspace.Spec.Type; kind != nil && (kind.Name != old.Spec.Type.Name || kind.Path != "" && kind.Path != old.Spec.Type.Path) {
-		problems = append(problems, field.Invalid(field.NewPath("spec", "type"), kind.Name, "a workspace's type cannot change"))
-	}
-	workspace.Spec.Cluster, workspace.Spec.Type = old.Spec.Cluster, old.Spec.Type
-	return invalid(workspace.Name, problems)
-}
-
-// Validate checks the name of a new Workspace, and keeps LogicalClusters to the hub.
+// Validate checks the name of a new Workspace, and guards LogicalClusters.
 func (t *Tenancy) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	switch {
 	case a.GetResource() == corev1alpha1.LogicalClusters && !authn.IsHub(ctx):
-		return admission.NewForbidden(a, errors.New("only the hub writes it; create or delete the Workspace in the parent instead"))
+		return checkClusterWrite(ctx, a)
 	case a.GetResource() == tenancyv1alpha1.Workspaces && a.GetOperation() == admission.Create:
-		var problems field.ErrorList
-		name := a.GetObject().(metav1.Object).GetName()
-		for _, problem := range validation.IsDNS1123Label(name) {
-			problems = append(problems, field.Invalid(field.NewPath("metadata", "name"), name, problem))
-		}
-		return invalid(name, problems)
+		return checkName(a.GetObject().(metav1.Object).GetName())
 	}
 	return nil
 }
 
-func invalid(name string, problems field.ErrorList) error {
-	if len(problems) == 0 {
-		return nil
+func typed[T store.Typed](object runtime.Object) (T, error) {
+	result := store.New[T]()
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.(*unstructured.Unstructured).Object, result); err != nil {
+		return result, apierrors.NewBadRequest("this is not a valid " + object.GetObjectKind().GroupVersionKind().Kind + ": " + err.Error())
 	}
-	return apierrors.NewInvalid(tenancyv1alpha1.GroupVersion.WithKind("Workspace").GroupKind(), name, problems)
+	return result, nil
+}
+
+func edit[T store.Typed](object *unstructured.Unstructured, change func(T) error) error {
+	edited, err := typed[T](object)
+	if err == nil {
+		err = change(edited)
+	}
+	if err == nil {
+		object.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(edited)
+	}
+	return err
+}
+
+func (t *Tenancy) admitType(ctx context.Context, a admission.Attributes, kind *tenancyv1alpha1.WorkspaceType) error {
+	view, workspace := t.runtime.View(ctx), store.WorkspaceFrom(ctx)
+	if t.types.ExtendsItself(view, types.Type{WorkspaceType: kind, Workspace: workspace}) {
+		return admission.NewForbidden(a, errors.New("spec.extend makes a cycle: the type would extend itself"))
+	}
+	metav1.SetMetaDataAnnotation(&kind.ObjectMeta, corev1alpha1.ClusterAnnotation, workspace)
+	metav1.SetMetaDataAnnotation(&kind.ObjectMeta, corev1alpha1.PathAnnotation, t.directory.PathOf(view, workspace))
+	return nil
+}
+
+// checkClusterWrite lets an initializer or a terminator remove itself. The hub's administrators may
+// remove any, for when its controller is gone, and may delete a home.
+func checkClusterWrite(ctx context.Context, a admission.Attributes) error {
+	refusal := admission.NewForbidden(a, errors.New("only the hub writes it; create or delete the Workspace in the parent instead"))
+	if a.GetOldObject() == nil {
+		return refusal
+	}
+	old, err := typed[*corev1alpha1.LogicalCluster](a.GetOldObject())
+	isAdmin := authz.IsHubAdmin(a.GetUserInfo())
+	switch {
+	case err != nil:
+		return err
+	case a.GetOperation() == admission.Delete && isAdmin && old.Spec.Owner == nil && store.WorkspaceFrom(ctx) != corev1alpha1.Root:
+		return nil
+	case a.GetSubresource() != "status":
+		return refusal
+	}
+	updated, err := typed[*corev1alpha1.LogicalCluster](a.GetObject())
+	if err != nil {
+		return err
+	}
+	f, _ := ctx.Value(finisherKey{}).(finisher)
+	for _, s := range stages() {
+		kept := sets.New(*s.list(&updated.Status)...)
+		*s.list(&old.Status) = slices.DeleteFunc(*s.list(&old.Status), func(controller string) bool {
+			return !kept.Has(controller) && (isAdmin || s.name == f.name && controller == f.controller)
+		})
+	}
+	if !equality.Semantic.DeepEqual(old.Status, updated.Status) {
+		return admission.NewForbidden(a, errors.New("the only change allowed is that an initializer or a terminator removes itself, through its virtual workspace"))
+	}
+	return nil
 }

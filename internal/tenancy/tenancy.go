@@ -2,65 +2,68 @@
 //
 // A Workspace object in the parent is the wish; a LogicalCluster inside the child is the fact. Admission
 // gives each Workspace an ID that no other ever has, so a new workspace of an old name starts empty. A
-// LogicalCluster whose Workspace is gone is purged, whatever became of the finalizer.
+// LogicalCluster whose Workspace is gone is removed, whatever became of the finalizer.
 package tenancy
 
 import (
-	"context"
+	"net/http"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
+	directoryv1 "github.com/atoll-dev/atoll/api/directory/v1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/server/directory"
+	"github.com/atoll-dev/atoll/internal/tenancy/types"
 )
 
-// Tenancy is the feature's controllers and its admission check.
+// Tenancy is the feature's controllers, admission check, routes and virtual workspaces.
 type Tenancy struct {
-	runtime   *reconcile.Runtime
-	directory *directory.Directory
-	bindings  *reconcile.Stored[*rbacv1.ClusterRoleBinding]
-	hubURL    string
+	runtime    *reconcile.Runtime
+	directory  *directory.Directory
+	authorizer *authz.Authorizer
+	types      *types.Types
+	bindings   *reconcile.Stored[*rbacv1.ClusterRoleBinding]
+	entrants   entrants
+	hubURL     string
 }
 
 // New registers the controllers of a hub that clients know by hubURL.
-func New(runtime *reconcile.Runtime, workspaces *directory.Directory, hubURL string) *Tenancy {
+func New(runtime *reconcile.Runtime, workspaces *directory.Directory, authorizer *authz.Authorizer, hubURL string) *Tenancy {
 	t := &Tenancy{
-		runtime:   runtime,
-		directory: workspaces,
-		bindings:  reconcile.NewStored[*rbacv1.ClusterRoleBinding](runtime, rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings")),
-		hubURL:    hubURL,
+		runtime:    runtime,
+		directory:  workspaces,
+		authorizer: authorizer,
+		types:      types.New(runtime, workspaces),
+		bindings:   reconcile.NewStored[*rbacv1.ClusterRoleBinding](runtime, rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings")),
+		hubURL:     hubURL,
 	}
+	t.entrants = newEntrants(runtime, t.bindings)
 	reconcile.Manage(workspaces.Workspaces, reconcile.Manager[*tenancyv1alpha1.Workspace]{
 		Name:      "workspace",
 		Reconcile: t.reconcileWorkspace,
 		Finalizer: tenancyv1alpha1.WorkspaceFinalizer,
 		Finalize:  t.finalizeWorkspace,
 	})
-	reconcile.Manage(workspaces.LogicalClusters, reconcile.Manager[*corev1alpha1.LogicalCluster]{Name: "logical cluster", Reconcile: t.reconcileCluster})
+	reconcile.Manage(workspaces.LogicalClusters, reconcile.Manager[*corev1alpha1.LogicalCluster]{
+		Name:      "logical cluster",
+		Reconcile: t.reconcileCluster,
+		Finalizer: corev1alpha1.LogicalClusterFinalizer,
+		Finalize:  t.finalizeCluster,
+	})
+	reconcile.Manage(t.types.Table, reconcile.Manager[*tenancyv1alpha1.WorkspaceType]{Name: "workspace type", Reconcile: t.reconcileType})
+	runtime.Store().AddViews(workspaces.LogicalClusters.Resource(), waitingViews)
 	return t
 }
 
-// CreateRoot makes the root workspace, unless it exists.
-func (t *Tenancy) CreateRoot(ctx context.Context) error {
-	if t.runtime.Store().HasWorkspace(corev1alpha1.Root) {
-		return nil
+// Routes returns the feature's handlers, by pattern.
+func (t *Tenancy) Routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET " + directoryv1.Path: http.HandlerFunc(t.serveEnterable),
+		"GET /apis/" + tenancyv1alpha1.GroupVersion.String() + "/workspaces/" + homeName: http.HandlerFunc(t.serveHome),
 	}
-	_, err := t.directory.LogicalClusters.Create(t.runtime.View(ctx), corev1alpha1.Root, newLogicalCluster(corev1alpha1.Root, corev1alpha1.Root))
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
-}
-
-func newLogicalCluster(id, path string) *corev1alpha1.LogicalCluster {
-	return &corev1alpha1.LogicalCluster{ObjectMeta: metav1.ObjectMeta{
-		Name:        corev1alpha1.LogicalClusterName,
-		Annotations: map[string]string{corev1alpha1.ClusterAnnotation: id, corev1alpha1.PathAnnotation: path},
-	}}
 }
 
 func (t *Tenancy) url(pathOrID string) string { return t.hubURL + "/clusters/" + pathOrID }

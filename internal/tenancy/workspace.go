@@ -2,7 +2,9 @@ package tenancy
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +12,7 @@ import (
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/tenancy/types"
 )
 
 // reconcileWorkspace creates a Workspace's LogicalCluster, and reports how far that has come.
@@ -26,17 +29,29 @@ func (t *Tenancy) reconcileWorkspace(pass *reconcile.Pass, parent string, worksp
 	if !exists {
 		return t.createCluster(pass, parent, path, workspace)
 	}
-	if cluster.Status.Phase == corev1alpha1.PhaseReady {
-		workspace.Status.Phase = corev1alpha1.PhaseReady
-		meta.SetStatusCondition(&workspace.Status.Conditions, metav1.Condition{
-			Type: tenancyv1alpha1.WorkspaceInitialized, Status: metav1.ConditionTrue, Reason: "Initialized", ObservedGeneration: workspace.Generation,
-		})
+	mirror(workspace, cluster)
+	switch cluster.Status.Phase {
+	case corev1alpha1.PhaseReady:
+		setCondition(workspace, tenancyv1alpha1.WorkspaceInitialized, metav1.ConditionTrue, "Initialized", "")
+	case corev1alpha1.PhaseInitializing:
+		setCondition(workspace, tenancyv1alpha1.WorkspaceInitialized, metav1.ConditionFalse, "InitializerExists", "waiting for the initializers "+strings.Join(cluster.Status.Initializers, ", "))
 	}
 	return nil
 }
 
+func mirror(workspace *tenancyv1alpha1.Workspace, cluster *corev1alpha1.LogicalCluster) {
+	if cluster.Status.Phase != "" {
+		workspace.Status.Phase = cluster.Status.Phase
+		workspace.Status.Initializers, workspace.Status.Terminators = cluster.Status.Initializers, cluster.Status.Terminators
+	}
+}
+
+func setCondition(workspace *tenancyv1alpha1.Workspace, kind string, status metav1.ConditionStatus, reason, message string) {
+	meta.SetStatusCondition(&workspace.Status.Conditions, metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message, ObservedGeneration: workspace.Generation})
+}
+
 func (t *Tenancy) createCluster(pass *reconcile.Pass, parent, path string, workspace *tenancyv1alpha1.Workspace) error {
-	cluster := newLogicalCluster(workspace.Spec.Cluster, path)
+	cluster := newLogicalCluster(workspace.Spec.Cluster, path, *workspace.Spec.Type)
 	cluster.Spec.Owner = &corev1alpha1.LogicalClusterOwner{
 		APIVersion: tenancyv1alpha1.GroupVersion.String(),
 		Resource:   tenancyv1alpha1.Workspaces.Resource,
@@ -47,29 +62,50 @@ func (t *Tenancy) createCluster(pass *reconcile.Pass, parent, path string, works
 	if err := json.Unmarshal([]byte(workspace.Annotations[tenancyv1alpha1.OwnerAnnotation]), &cluster.Spec.CreatedBy); err != nil {
 		return fmt.Errorf("reading the creator of workspace %s: %w", path, err)
 	}
+	if err := t.addControllers(pass, cluster, *workspace.Spec.Type); err != nil {
+		setCondition(workspace, tenancyv1alpha1.WorkspaceInitialized, metav1.ConditionFalse, "WorkspaceTypesInvalid", err.Error())
+		return reconcile.Stall(err)
+	}
 	_, err := t.directory.LogicalClusters.Create(pass, workspace.Spec.Cluster, cluster)
 	return err
 }
 
-func (t *Tenancy) finalizeWorkspace(pass *reconcile.Pass, _ string, workspace *tenancyv1alpha1.Workspace) error {
-	workspace.Status.Phase = corev1alpha1.PhaseDeleting
-	return t.purge(pass, workspace.Spec.Cluster)
+// addControllers gives a new LogicalCluster the initializers and terminators of its type.
+func (t *Tenancy) addControllers(pass *reconcile.Pass, cluster *corev1alpha1.LogicalCluster, reference types.Reference) error {
+	own, found := t.types.Find(pass, corev1alpha1.Root, reference)
+	if !found {
+		return fmt.Errorf("workspace type %s does not exist", reference)
+	}
+	lineage, err := t.types.Lineage(pass, own)
+	for _, kind := range lineage {
+		if kind.Spec.Initializer {
+			cluster.Spec.Initializers = append(cluster.Spec.Initializers, kind.Controller())
+		}
+		if kind.Spec.Terminator {
+			cluster.Spec.Terminators = append(cluster.Spec.Terminators, kind.Controller())
+		}
+	}
+	return err
 }
 
-// purge removes a workspace and those below it, deepest first, so that it can be interrupted anywhere.
-// Each goes in one revision: no controller sees a Placement gone while its Clusters remain, which is
-// why the copies stay.
-func (t *Tenancy) purge(pass *reconcile.Pass, id string) error {
-	if _, exists := t.directory.Describe(pass, id); !exists {
+// finalizeWorkspace deletes the LogicalCluster, and reports what that waits for until it is gone.
+func (t *Tenancy) finalizeWorkspace(pass *reconcile.Pass, _ string, workspace *tenancyv1alpha1.Workspace) error {
+	cluster, exists := t.directory.Describe(pass, workspace.Spec.Cluster)
+	if !exists {
 		return pass.Doubt()
 	}
-	for _, child := range t.directory.Workspaces.List(pass, id, "") {
-		if err := t.purge(pass, child.Spec.Cluster); err != nil {
+	if cluster.DeletionTimestamp == nil {
+		if err := t.directory.LogicalClusters.Delete(pass, workspace.Spec.Cluster, cluster); err != nil {
 			return err
 		}
 	}
-	if err := pass.Doubt(); err != nil {
-		return err
+	switch cluster.Status.Phase {
+	case corev1alpha1.PhaseTerminating:
+		mirror(workspace, cluster)
+		setCondition(workspace, tenancyv1alpha1.WorkspaceContentDeleted, metav1.ConditionFalse, "SomeResourcesRemain", "waiting for the terminators "+strings.Join(cluster.Status.Terminators, ", "))
+	case corev1alpha1.PhaseDeleting:
+		mirror(workspace, cluster)
+		setCondition(workspace, tenancyv1alpha1.WorkspaceContentDeleted, metav1.ConditionFalse, "SomeResourcesRemain", "waiting for the workspaces below it")
 	}
-	return t.runtime.Store().Purge(pass, id)
+	return reconcile.Stall(errors.New("the workspace is not gone yet"))
 }

@@ -14,6 +14,8 @@ const (
 	PathAnnotation = "kcp.io/path"
 	// ClusterAnnotation gives the ID of the workspace that holds a Workspace or a LogicalCluster.
 	ClusterAnnotation = "kcp.io/cluster"
+	// LogicalClusterFinalizer keeps a deleted LogicalCluster until its workspace is purged.
+	LogicalClusterFinalizer = "core.kcp.io/logicalcluster-deletion"
 )
 
 // Phase is a step in the life of a workspace.
@@ -23,13 +25,15 @@ type Phase string
 
 // The phases that a workspace goes through.
 const (
-	PhaseScheduling Phase = "Scheduling"
-	PhaseReady      Phase = "Ready"
-	PhaseDeleting   Phase = "Deleting"
+	PhaseScheduling   Phase = "Scheduling"
+	PhaseInitializing Phase = "Initializing"
+	PhaseTerminating  Phase = "Terminating"
+	PhaseReady        Phase = "Ready"
+	PhaseDeleting     Phase = "Deleting"
 )
 
 // LogicalCluster describes a workspace from the inside. Each workspace has one, named "cluster",
-// which only the hub writes.
+// which only the hub writes, but for initializers and terminators that remove themselves.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=kcp
@@ -55,6 +59,14 @@ type LogicalClusterSpec struct {
 	// CreatedBy is the user who created the workspace.
 	// +optional
 	CreatedBy *Creator `json:"createdBy,omitempty"`
+	// Initializers are those of the workspace's type when it was created.
+	// +optional
+	// +listType=atomic
+	Initializers []string `json:"initializers,omitempty"`
+	// Terminators are those of the workspace's type when it was created.
+	// +optional
+	// +listType=atomic
+	Terminators []string `json:"terminators,omitempty"`
 }
 
 // LogicalClusterOwner names the object whose deletion ends a workspace.
@@ -84,6 +96,14 @@ type LogicalClusterStatus struct {
 	URL string `json:"URL,omitempty"`
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
+	// Initializers have yet to finish. Each removes itself, and the workspace is ready once none is left.
+	// +optional
+	// +listType=atomic
+	Initializers []string `json:"initializers,omitempty"`
+	// Terminators have yet to finish. Each removes itself after the workspace is deleted.
+	// +optional
+	// +listType=atomic
+	Terminators []string `json:"terminators,omitempty"`
 }
 
 // LogicalClusterList is a list of LogicalClusters.

@@ -15,11 +15,13 @@ var (
 	GroupVersion = schema.GroupVersion{Group: "tenancy.kcp.io", Version: "v1alpha1"}
 	// Workspaces is the resource that serves Workspace.
 	Workspaces = GroupVersion.WithResource("workspaces")
+	// WorkspaceTypes is the resource that serves WorkspaceType.
+	WorkspaceTypes = GroupVersion.WithResource("workspacetypes")
 )
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Workspace{}, &WorkspaceList{})
+	scheme.AddKnownTypes(GroupVersion, &Workspace{}, &WorkspaceList{}, &WorkspaceType{}, &WorkspaceTypeList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
@@ -13,6 +15,8 @@ const (
 	WorkspaceFinalizer = "core.kcp.io/logicalcluster"
 	// WorkspaceInitialized is the condition that tells whether a workspace has been set up.
 	WorkspaceInitialized = "WorkspaceInitialized"
+	// WorkspaceContentDeleted is the condition that tells what a deletion waits for.
+	WorkspaceContentDeleted = "WorkspaceContentDeleted"
 )
 
 // Workspace is a Kubernetes API of its own, nested in the workspace that holds this object.
@@ -39,7 +43,7 @@ type Workspace struct {
 
 // WorkspaceSpec may be left out: the hub fills in every field, and none can change afterwards.
 type WorkspaceSpec struct {
-	// Type tells what the workspace is for.
+	// Type defaults to the default child of the parent's type.
 	// +optional
 	Type *WorkspaceTypeReference `json:"type,omitempty"`
 	// Cluster is the workspace's ID, which the hub chooses. No other workspace ever has it.
@@ -54,7 +58,8 @@ type WorkspaceSpec struct {
 type WorkspaceTypeReference struct {
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
-	// Path is the workspace that defines the type.
+	// Path is the workspace that defines the type. Without it, the type is sought in the workspace that
+	// holds this reference, then in its ancestors, then in the root.
 	// +optional
 	Path string `json:"path,omitempty"`
 }
@@ -64,6 +69,14 @@ type WorkspaceStatus struct {
 	// Phase is Ready once the workspace accepts requests.
 	// +optional
 	Phase corev1alpha1.Phase `json:"phase,omitempty"`
+	// Initializers are those that have yet to finish.
+	// +optional
+	// +listType=atomic
+	Initializers []string `json:"initializers,omitempty"`
+	// Terminators are those that must finish before a deletion can.
+	// +optional
+	// +listType=atomic
+	Terminators []string `json:"terminators,omitempty"`
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -79,3 +92,12 @@ type WorkspaceList struct {
 
 	Items []Workspace `json:"items"`
 }
+
+// ParseTypeReference reads a type that is written NAME or PATH:NAME.
+func ParseTypeReference(text string) WorkspaceTypeReference {
+	i := strings.LastIndex(text, ":")
+	return WorkspaceTypeReference{Path: text[:max(i, 0)], Name: text[i+1:]}
+}
+
+// String writes the reference as ParseTypeReference reads it.
+func (r WorkspaceTypeReference) String() string { return strings.TrimPrefix(r.Path+":"+r.Name, ":") }

@@ -76,6 +76,16 @@ func (w *Workspace) URL() string {
 	return w.Config.Host
 }
 
+// Get reads the JSON at a path in the workspace.
+func (w *Workspace) Get(ctx context.Context, path string, into any) error {
+	result := w.Kube.Discovery().RESTClient().Get().AbsPath(path).Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
+	body, _ := result.Raw()
+	return json.Unmarshal(body, into)
+}
+
 func checkIsHub(ctx context.Context, config *rest.Config, httpClient *http.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

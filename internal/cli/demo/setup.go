@@ -64,7 +64,7 @@ func setUp(ctx context.Context, info hub.Info, progress io.Writer) (*client.Work
 }
 
 func create(ctx context.Context, parent *client.Workspace, name string) (*client.Workspace, error) {
-	if _, err := workspace.Create(ctx, parent, name, stepTimeout); err != nil {
+	if _, err := workspace.Create(ctx, parent, name, "", stepTimeout); err != nil {
 		return nil, err
 	}
 	return parent.At(parent.Path + ":" + name)

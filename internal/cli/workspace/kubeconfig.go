@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
@@ -48,6 +49,9 @@ func (k *Kubeconfig) Previous() (string, error) {
 	extension, ok := k.config.Contexts[k.context].Extensions[historyExtension].(*runtime.Unknown)
 	if !ok || json.Unmarshal(extension.Raw, &past) != nil || past.Previous == "" {
 		return "", fmt.Errorf("context %q has no previous workspace", k.context)
+	}
+	if strings.HasPrefix(past.Previous, homes+":") {
+		return ":" + past.Previous, nil
 	}
 	return past.Previous, nil
 }

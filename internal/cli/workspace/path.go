@@ -15,8 +15,18 @@ import (
 	"github.com/atoll-dev/atoll/internal/cli/client"
 )
 
+const (
+	// home stands for the user's home workspace.
+	home = "~"
+	// homes starts the path of each.
+	homes = "user"
+)
+
 // Find returns the workspace that a user's path names, seen from another. It may not exist.
 func Find(ctx context.Context, from *client.Workspace, path string) (*client.Workspace, error) {
+	if path == home {
+		return findHome(ctx, from)
+	}
 	current := from.Path
 	if !isAbsolute(path) && !isAbsolute(current) {
 		// The kubeconfig names its workspace by ID.
@@ -31,6 +41,19 @@ func Find(ctx context.Context, from *client.Workspace, path string) (*client.Wor
 		return nil, err
 	}
 	return from.At(resolved)
+}
+
+// findHome returns the user's home workspace, which the hub makes when it is first asked for.
+func findHome(ctx context.Context, from *client.Workspace) (*client.Workspace, error) {
+	root, err := from.At(client.Root)
+	if err != nil {
+		return nil, err
+	}
+	found, err := root.Children().Get(ctx, home, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return from.At(found.Spec.URL[strings.LastIndex(found.Spec.URL, "/")+1:])
 }
 
 // FindParent is Find for a workspace to create or delete. It returns the parent, and the name in it.
@@ -59,11 +82,11 @@ func resolve(current, path string) (string, error) {
 	}
 	names, steps := strings.Split(current, ":"), strings.Split(path, ":")
 	if isAbsolute(path) {
-		names, steps = []string{corev1alpha1.Root}, strings.Split(cmp.Or(strings.TrimPrefix(path, ":"), corev1alpha1.Root), ":")
-		if steps[0] != corev1alpha1.Root {
-			return "", fmt.Errorf("the path %q starts with \":\", so its first name must be root", path)
+		steps = strings.Split(cmp.Or(strings.TrimPrefix(path, ":"), corev1alpha1.Root), ":")
+		if steps[0] != corev1alpha1.Root && steps[0] != homes {
+			return "", fmt.Errorf("the path %q starts with \":\", so its first name must be root, or user for a home", path)
 		}
-		steps = steps[1:]
+		names, steps = []string{steps[0]}, steps[1:]
 	}
 	for _, step := range steps {
 		switch {

@@ -18,9 +18,9 @@ import (
 
 const pollInterval = 50 * time.Millisecond
 
-// Create makes a workspace in parent, and waits until it is ready.
-func Create(ctx context.Context, parent *client.Workspace, name string, timeout time.Duration) (*tenancyv1.Workspace, error) {
-	workspace := &tenancyv1.Workspace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+// Create makes a workspace in parent, and waits until it is ready. kind may be empty, for the parent's default.
+func Create(ctx context.Context, parent *client.Workspace, name, kind string, timeout time.Duration) (*tenancyv1.Workspace, error) {
+	workspace := &tenancyv1.Workspace{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: tenancyv1.WorkspaceSpec{Type: TypeNamed(kind)}}
 	if _, err := parent.Children().Create(ctx, workspace, metav1.CreateOptions{}); err != nil {
 		return nil, fmt.Errorf("in workspace %s: %w", parent.Path, err)
 	}

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/cache"
@@ -53,6 +56,9 @@ func (f *failures) Handle(ctx context.Context, record slog.Record) error {
 		key += " " + attr.String()
 		return true
 	})
+	if isHangUp(key) {
+		return nil
+	}
 	_, repeated := f.seen.Get(key)
 	f.seen.Add(key, nil, quietFor)
 	if repeated {
@@ -67,4 +73,10 @@ func (f *failures) WithAttrs(attrs []slog.Attr) slog.Handler {
 
 func (f *failures) WithGroup(name string) slog.Handler {
 	return &failures{Handler: f.Handler.WithGroup(name), seen: f.seen, context: f.context + name}
+}
+
+// isHangUp recognises upstream's several complaints about a client that left before its answer.
+func isHangUp(line string) bool {
+	return slices.ContainsFunc([]string{http.ErrHandlerTimeout.Error(), context.Canceled.Error(), "Post-timeout activity", "client disconnected", "http2: stream closed"},
+		func(sign string) bool { return strings.Contains(line, sign) })
 }

@@ -3,15 +3,21 @@ package authn
 import (
 	"context"
 	"strings"
+	"time"
 
 	"gopkg.in/go-jose/go-jose.v2/jwt"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/serviceaccount"
 	"k8s.io/utils/lru"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
+
+// forever is the lifetime of a token that only the deletion of its Secret ends.
+const forever = 100 * 365 * 24 * time.Hour
 
 // Accounts issues and checks the tokens of service accounts, in the workspace that the context names.
 // Each workspace is an issuer with a key of its own, so its tokens mean nothing in another.
@@ -40,6 +46,16 @@ func (a *Accounts) GenerateToken(ctx context.Context, claims *jwt.Claims, privat
 		return "", err
 	}
 	return signer.GenerateToken(ctx, claims, private)
+}
+
+// SecretToken returns a token that lasts as long as a Secret does.
+func (a *Accounts) SecretToken(ctx context.Context, account *corev1.ServiceAccount, secret *corev1.Secret) (string, error) {
+	claims, private, err := serviceaccount.Claims(core.ServiceAccount{ObjectMeta: account.ObjectMeta}, nil, &core.Secret{ObjectMeta: secret.ObjectMeta},
+		nil, nil, nil, int64(forever.Seconds()), 0, Audiences()[:1], nil)
+	if err != nil {
+		return "", err
+	}
+	return a.GenerateToken(ctx, claims, private)
 }
 
 // AuthenticateToken accepts a token of the context's workspace whose account and bound object still exist.

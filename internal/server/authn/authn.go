@@ -4,7 +4,6 @@
 package authn
 
 import (
-	"context"
 	"net/http"
 
 	"k8s.io/apiserver/pkg/authentication/authenticator"
@@ -15,7 +14,6 @@ import (
 	"k8s.io/apiserver/pkg/authentication/request/x509"
 	tokenunion "k8s.io/apiserver/pkg/authentication/token/union"
 	"k8s.io/apiserver/pkg/authentication/user"
-	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 )
 
@@ -33,16 +31,15 @@ func Bearer(tokens ...authenticator.Token) authenticator.Request {
 	return group.NewAuthenticatedGroupAdder(union.New(bearertoken.New(anyToken), websocket.NewProtocolAuthenticator(anyToken)))
 }
 
-// New returns the hub's authenticator. A request without credentials is anonymous if public accepts
-// it, and refused otherwise.
-func New(clientCA dynamiccertificates.CAContentProvider, bearer authenticator.Request, public func(*http.Request) bool) authenticator.Request {
+// New returns the hub's authenticator. A request without credentials is refused unless it is public.
+func New(clientCA dynamiccertificates.CAContentProvider, bearer authenticator.Request) authenticator.Request {
 	certificate := group.NewAuthenticatedGroupAdder(x509.NewDynamic(clientCA.VerifyOptions, x509.CommonNameUserConversion))
 	credentials := union.New(certificate, bearer)
 	return authenticator.RequestFunc(func(r *http.Request) (response *authenticator.Response, ok bool, err error) {
 		from := callerFrom(r.Context())
 		if from.inProcess {
 			response, ok = &authenticator.Response{User: &user.DefaultInfo{Name: HubUser, Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}}, true
-		} else if response, ok, err = credentials.AuthenticateRequest(r); !ok && err == nil && public(r) {
+		} else if response, ok, err = credentials.AuthenticateRequest(r); !ok && err == nil && from.public {
 			response, ok = &authenticator.Response{User: &user.DefaultInfo{Name: user.Anonymous, Groups: []string{user.AllUnauthenticated}}}, true
 		}
 		if ok {
@@ -50,42 +47,4 @@ func New(clientCA dynamiccertificates.CAContentProvider, bearer authenticator.Re
 		}
 		return response, ok, err
 	})
-}
-
-// caller is who really sent a request, whomever it impersonates.
-type caller struct {
-	inProcess bool
-	user      user.Info
-}
-
-type callerKey struct{}
-
-func callerFrom(ctx context.Context) *caller {
-	if from, ok := ctx.Value(callerKey{}).(*caller); ok {
-		return from
-	}
-	return &caller{}
-}
-
-// WithCaller prepares a request's context for authentication.
-func WithCaller(ctx context.Context) context.Context {
-	return context.WithValue(ctx, callerKey{}, &caller{inProcess: callerFrom(ctx).inProcess})
-}
-
-// AsHub marks the context of a request that the hub sends to itself. No header can do that.
-func AsHub(ctx context.Context) context.Context {
-	return context.WithValue(ctx, callerKey{}, &caller{inProcess: true})
-}
-
-// IsHub reports whether the hub sent the request to itself.
-func IsHub(ctx context.Context) bool { return callerFrom(ctx).inProcess }
-
-// Caller returns the user who authenticated, before any impersonation.
-func Caller(ctx context.Context) user.Info { return callerFrom(ctx).user }
-
-// IsImpersonated reports whether u is the user that the request's caller impersonates.
-func IsImpersonated(ctx context.Context, u user.Info) bool {
-	acting, _ := request.UserFrom(ctx)
-	caller := Caller(ctx)
-	return caller != nil && acting != caller && acting != nil && acting.GetName() == u.GetName()
 }

@@ -1,7 +1,7 @@
 // Package authz decides what a request may do in its workspace. In order:
 //
 //  1. The hub's administrators (group system:masters) may do anything.
-//  2. Anyone may ask for health and version.
+//  2. Anyone may ask for what is public, such as health and version.
 //  3. The user must be able to enter the workspace. One that does not exist gives the same refusal.
 //  4. Nobody may impersonate their way to the hub's administrators.
 //  5. The workspace's own RBAC decides. Nothing is inherited from its parents.
@@ -17,6 +17,7 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -49,17 +50,13 @@ func IsHubAdmin(u user.Info) bool {
 	return u != nil && slices.Contains(u.GetGroups(), user.SystemPrivilegedGroup)
 }
 
-// IsPublic reports whether a path answers without credentials, the same under any workspace or none.
-func IsPublic(path string) bool {
-	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	return first == "readyz" || first == "livez" || first == "healthz" || first == "version"
-}
-
 func (a *Authorizer) decide(ctx context.Context, request authorizer.Attributes) (authorizer.Decision, string, error) {
 	switch {
 	case IsHubAdmin(request.GetUser()):
 		return authorizer.DecisionAllow, "", nil
-	case !request.IsResourceRequest() && request.GetVerb() == "get" && IsPublic(request.GetPath()):
+	case !request.IsResourceRequest() && authn.IsPublic(ctx):
+		return authorizer.DecisionAllow, "", nil
+	case isGranted(ctx, request):
 		return authorizer.DecisionAllow, "", nil
 	case store.WorkspaceFrom(ctx) == "" || !a.MayEnter(ctx, request.GetUser()):
 		return authorizer.DecisionDeny, noAccess, nil

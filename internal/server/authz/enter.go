@@ -25,7 +25,7 @@ func (a *Authorizer) MayEnter(ctx context.Context, u user.Info) bool {
 	switch {
 	case u == nil:
 		return false
-	case IsHubAdmin(u), authn.IsImpersonated(ctx, u), strings.HasPrefix(u.GetName(), serviceaccount.ServiceAccountUsernamePrefix):
+	case IsHubAdmin(u), authn.IsImpersonated(ctx, u) && !isVisit(ctx), strings.HasPrefix(u.GetName(), serviceaccount.ServiceAccountUsernamePrefix):
 		return true
 	case store.WorkspaceFrom(ctx) == corev1alpha1.Root && slices.Contains(u.GetGroups(), user.AllAuthenticated):
 		return true

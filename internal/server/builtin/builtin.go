@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -32,7 +33,9 @@ import (
 	"k8s.io/apiserver/pkg/registry/generic"
 	genericserver "k8s.io/apiserver/pkg/server"
 	serverstorage "k8s.io/apiserver/pkg/server/storage"
+	"k8s.io/client-go/discovery"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+	admissionrest "k8s.io/kubernetes/pkg/registry/admissionregistration/rest"
 	appsrest "k8s.io/kubernetes/pkg/registry/apps/rest"
 	authorizationrest "k8s.io/kubernetes/pkg/registry/authorization/rest"
 	autoscalingrest "k8s.io/kubernetes/pkg/registry/autoscaling/rest"
@@ -111,6 +114,7 @@ func (c Config) providers() []provider {
 		policyrest.RESTStorageProvider{}.NewRESTStorage,
 		rbacrest.RESTStorageProvider{Authorizer: c.Authorizer}.NewRESTStorage,
 		storagerest.RESTStorageProvider{}.NewRESTStorage,
+		c.admissionRegistration,
 		definitions,
 		schedulingrest.RESTStorageProvider{}.NewRESTStorage,
 		coordinationrest.RESTStorageProvider{}.NewRESTStorage,
@@ -122,11 +126,22 @@ func (c Config) providers() []provider {
 	}
 }
 
+func (c Config) admissionRegistration(served serverstorage.APIResourceConfigSource, options generic.RESTOptionsGetter) (genericserver.APIGroupInfo, error) {
+	// Upstream looks up a policy's parameter kind without the request's context, to see whether its author
+	// may read it. No workspace has this ID, so it finds only built-in kinds, and for any other it asks
+	// for the right to read the whole group.
+	builtInOnly, err := discovery.NewDiscoveryClientForConfig(c.Runtime.Config("none"))
+	if err != nil {
+		return genericserver.APIGroupInfo{}, err
+	}
+	return admissionrest.RESTStorageProvider{Authorizer: c.Authorizer, DiscoveryClient: builtInOnly}.NewRESTStorage(served, options)
+}
+
 // served lists the versions to serve: the stable ones.
 func served() *serverstorage.ResourceConfig {
 	config := serverstorage.NewResourceConfig()
 	config.EnableVersions(
-		appsv1.SchemeGroupVersion, authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion,
+		admissionv1.SchemeGroupVersion, appsv1.SchemeGroupVersion, authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion,
 		autoscalingv1.SchemeGroupVersion, autoscalingv2.SchemeGroupVersion, batchv1.SchemeGroupVersion,
 		coordinationv1.SchemeGroupVersion, discoveryv1.SchemeGroupVersion, eventsv1.SchemeGroupVersion,
 		networkingv1.SchemeGroupVersion, nodev1.SchemeGroupVersion, policyv1.SchemeGroupVersion,

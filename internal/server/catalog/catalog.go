@@ -8,6 +8,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -39,12 +40,18 @@ func (k Kind) GroupVersionResource() schema.GroupVersionResource {
 // is listed under the one that it is stored as.
 type Catalog struct {
 	builtIn     []Kind
+	groups      sets.Set[string]
 	definitions *reconcile.Stored[*apiextensionsv1.CustomResourceDefinition]
 }
 
 // New returns a catalog of the given kinds, which are built into every workspace, and of those that each defines.
-func New(runtime *reconcile.Runtime, builtIn []Kind) *Catalog {
-	return &Catalog{builtIn: slices.Clip(builtIn), definitions: reconcile.NewStored[*apiextensionsv1.CustomResourceDefinition](runtime, Definitions)}
+// moreGroups are built-in groups that may have no stored kind.
+func New(runtime *reconcile.Runtime, builtIn []Kind, moreGroups ...string) *Catalog {
+	groups := sets.New(moreGroups...)
+	for _, kind := range builtIn {
+		groups.Insert(kind.Group)
+	}
+	return &Catalog{builtIn: slices.Clip(builtIn), groups: groups, definitions: reconcile.NewStored[*apiextensionsv1.CustomResourceDefinition](runtime, Definitions)}
 }
 
 // Kinds returns the kinds of a workspace, built-in ones first. The caller must not change the slice.
@@ -69,19 +76,26 @@ func (c *Catalog) KindAt(pass *reconcile.Pass, workspace string, resource store.
 	return Kind{}, false
 }
 
+// KindServedAs returns the kind that a workspace serves under a resource's name, and whether it has one.
+func (c *Catalog) KindServedAs(pass *reconcile.Pass, workspace string, resource schema.GroupResource) (Kind, bool) {
+	stored := store.ResourceOf(resource)
+	if !c.IsBuiltInGroup(resource.Group) {
+		stored.Identity = DefinedIdentity
+	}
+	return c.KindAt(pass, workspace, stored)
+}
+
 // KindNamed returns a workspace's kind of this name, and whether it serves one.
 func (c *Catalog) KindNamed(pass *reconcile.Pass, workspace string, name schema.GroupKind) (Kind, bool) {
 	named := func(k Kind) bool { return k.GroupKind() == name }
-	if kind, ok := first(c.builtIn, named); ok {
-		return kind, true
+	if c.IsBuiltInGroup(name.Group) {
+		return first(c.builtIn, named)
 	}
 	return first(c.Kinds(pass, workspace), named)
 }
 
 // IsBuiltInGroup reports whether an API group has kinds in every workspace.
-func (c *Catalog) IsBuiltInGroup(group string) bool {
-	return slices.ContainsFunc(c.builtIn, func(k Kind) bool { return k.Group == group })
-}
+func (c *Catalog) IsBuiltInGroup(group string) bool { return c.groups.Has(group) }
 
 // Definitions returns a workspace's own definitions that are established.
 func (c *Catalog) Definitions(pass *reconcile.Pass, workspace string) []*apiextensionsv1.CustomResourceDefinition {

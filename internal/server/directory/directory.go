@@ -2,6 +2,8 @@
 package directory
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"regexp"
 	"strings"
 
@@ -19,6 +21,15 @@ var validPath = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(:[a-z0-9
 // IsPath reports whether text has the form of a path: DNS labels joined by colons.
 func IsPath(text string) bool { return validPath.MatchString(text) }
 
+// HomePrefix starts the path of a user's home workspace, which has no parent.
+const HomePrefix = "user"
+
+// HomeID returns the ID of the workspace at user:NAME.
+func HomeID(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return "home" + hex.EncodeToString(sum[:16])
+}
+
 // Directory looks up workspaces.
 type Directory struct {
 	Workspaces      *reconcile.Stored[*tenancyv1alpha1.Workspace]
@@ -34,11 +45,14 @@ func New(runtime *reconcile.Runtime) *Directory {
 }
 
 // Resolve returns the ID of the workspace at a path, and whether it exists. The path starts with an ID,
-// which is usually root. The cost depends on its depth alone.
+// which is usually root, or with user:NAME for a home. The cost depends on its depth alone.
 func (d *Directory) Resolve(pass *reconcile.Pass, path string) (string, bool) {
 	names := strings.Split(path, Separator)
-	id := names[0]
-	for _, name := range names[1:] {
+	id, names := names[0], names[1:]
+	if id == HomePrefix && len(names) > 0 {
+		id, names = HomeID(names[0]), names[1:]
+	}
+	for _, name := range names {
 		child, ok := d.Workspaces.Get(pass, store.Key{Workspace: id, Name: name})
 		if !ok {
 			return "", false

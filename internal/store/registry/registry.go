@@ -106,6 +106,10 @@ func (s *scopedStorage) GetList(ctx context.Context, key string, options storage
 	if err != nil {
 		return err
 	}
+	if store.IsView(store.WorkspaceFrom(ctx)) {
+		// A continue token is a key within the list's own range, and a view's objects lie elsewhere.
+		options.Predicate.Limit = 0
+	}
 	return s.Interface.GetList(ctx, path, options, out)
 }
 
