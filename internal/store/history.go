@@ -25,6 +25,8 @@ type history struct {
 	logs  map[string]map[Resource]*changeLog
 	// forgotten is, for each workspace, the last revision of a log that has been dropped.
 	forgotten map[string]int64
+	// aged is the revision of the last change that was forgotten for its age, in any workspace.
+	aged int64
 	// queue has one entry for each remembered change, oldest first.
 	queue []remembered
 	bytes int
@@ -101,6 +103,9 @@ func (h *history) record(workspace string, change Change, now time.Time) {
 func (h *history) trim(now time.Time) {
 	for len(h.queue) > 0 && (h.bytes > historyBytes || now.Sub(h.queue[0].at) > historyAge) {
 		log := h.queue[0].log
+		if now.Sub(h.queue[0].at) > historyAge {
+			h.aged = log.changes[0].Revision
+		}
 		h.bytes -= h.queue[0].bytes
 		h.queue[0] = remembered{}
 		h.queue = h.queue[1:]

@@ -30,6 +30,26 @@ func TestABusyWorkspaceDoesNotExpireAQuietOne(t *testing.T) {
 	}
 }
 
+func TestAnOldSnapshotExpiresEvenInAQuietWorkspace(t *testing.T) {
+	s, start := &Store{cache: newCache(nil)}, time.Now()
+	busy := objectIn("busy", "a", 20)
+	s.cache.history.record(Change{New: busy, Revision: 20}, start)
+	readAt := func(revision int64) error {
+		_, _, err := s.Snapshot(busy.Resource, Key{Workspace: "quiet"}, revision)
+		return err
+	}
+	if err := readAt(10); err != nil {
+		t.Errorf("a recent revision: %v", err)
+	}
+	s.cache.history.trim(start.Add(historyAge + time.Second))
+	if err := readAt(10); !errors.Is(err, ErrExpired) {
+		t.Errorf("a revision that was overtaken long ago: %v", err)
+	}
+	if err := readAt(20); err != nil {
+		t.Errorf("the latest revision: %v", err)
+	}
+}
+
 func TestAReloadTellsObserversWhatWasMissedAndExpiresCursors(t *testing.T) {
 	byPath := func(objects ...*Object) map[string]*Object {
 		found := map[string]*Object{}

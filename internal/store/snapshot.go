@@ -29,6 +29,10 @@ func (s *Store) Snapshot(resource Resource, key Key, revision int64) ([]*Object,
 	if revision == 0 {
 		return objects, s.cache.revision, nil
 	}
+	// A paged list ends with time, as it does on a compacted etcd, even if nothing in it has changed.
+	if revision < s.cache.history.aged {
+		return nil, 0, ErrExpired
+	}
 	changes, err := s.cache.history.peek(key.Workspace, resource).after(revision)
 	if err != nil {
 		return nil, 0, err
