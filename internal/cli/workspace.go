@@ -80,7 +80,7 @@ func (c *workspaceCreate) run(cmd *cobra.Command, args []string) error {
 	if err := c.output.report(cmd.OutOrStdout(), created, "workspace %s %s", path, outcome); err != nil || !c.use {
 		return err
 	}
-	if _, err = c.useWorkspace(cmd, current, path); err == nil {
+	if _, err = c.useWorkspace(cmd, current, ":"+path); err == nil {
 		cmd.PrintErrf("current workspace is %s\n", path)
 	}
 	return err

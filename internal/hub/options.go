@@ -1,11 +1,15 @@
 package hub
 
 import (
+	"time"
+
 	"github.com/spf13/pflag"
 	genericoptions "k8s.io/apiserver/pkg/server/options"
 
 	"github.com/atoll-dev/atoll/internal/store/etcd"
 )
+
+const defaultEventTTL = time.Hour
 
 // Options are the settings of "atoll serve".
 type Options struct {
@@ -19,6 +23,8 @@ type Options struct {
 	TokenAuthFile string
 	// AuthenticationConfig is the path of Kubernetes' AuthenticationConfiguration file.
 	AuthenticationConfig string
+	// EventTTL is how long an Event is kept. It defaults to an hour.
+	EventTTL time.Duration
 	// Audit is nil for no audit log.
 	Audit *genericoptions.AuditOptions
 	// EgressAllow lists the CIDRs that tenants may make the hub dial although egress refuses them by default.
@@ -47,6 +53,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Etcd.CAFile, "etcd-cafile", "", "CA that signs the certificates of --etcd-servers")
 	flags.StringVar(&o.Etcd.CertFile, "etcd-certfile", "", "client certificate for --etcd-servers")
 	flags.StringVar(&o.Etcd.KeyFile, "etcd-keyfile", "", "key of --etcd-certfile")
+	flags.DurationVar(&o.EventTTL, "event-ttl", defaultEventTTL, "how long an Event is kept after its last change")
 	o.addAuditFlags(flags)
 }
 

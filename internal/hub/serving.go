@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 
@@ -29,7 +30,10 @@ func (o Options) adminServerName() string {
 
 // serving reads and checks all that the server needs besides the store.
 func (o Options) serving(ctx context.Context, address *address, certificates *pki.PKI) (server.Options, error) {
-	options := server.Options{Definitions: crds.Files, URL: address.url, Listener: address.listener, Audit: o.Audit}
+	options := server.Options{Definitions: crds.Files, URL: address.url, Listener: address.listener, Audit: o.Audit, EventTTL: cmp.Or(o.EventTTL, defaultEventTTL)}
+	if options.EventTTL < time.Second {
+		return options, errors.New("--event-ttl must be a second or more")
+	}
 	var dialerErr, clientsErr error
 	options.Dialer, dialerErr = egress.NewDialer(o.EgressAllow, o.Etcd.Servers)
 	options.ClientCA, clientsErr = dynamiccertificates.NewStaticCAContent("client-ca", certificates.ClientCA.Cert)

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiserver/pkg/admission"
@@ -53,6 +54,9 @@ type Options struct {
 	Tokens []authenticator.Token
 	// Login is what "atoll login" needs to know. It is nil without an OIDC issuer.
 	Login *loginv1.Settings
+	// EventTTL is how long an Event is kept after its last change.
+	EventTTL time.Duration
+	// Audit is nil for no audit log.
 	Audit *genericoptions.AuditOptions
 }
 
@@ -97,7 +101,7 @@ func New(options Options) (*Server, error) {
 	}
 	s.bearer = authn.Bearer(slices.Concat([]authenticator.Token{s.Accounts}, options.Tokens)...)
 	var err error
-	if s.apis, err = builtin.New(builtin.Config{Runtime: options.Runtime, Authorizer: s.Authorizer, Accounts: s.Accounts, Bearer: s.bearer}); err != nil {
+	if s.apis, err = builtin.New(builtin.Config{Runtime: options.Runtime, Authorizer: s.Authorizer, Accounts: s.Accounts, Bearer: s.bearer, EventTTL: options.EventTTL}); err != nil {
 		return nil, err
 	}
 	if s.definitions, err = custom.Load(options.Definitions); err != nil {

@@ -60,9 +60,6 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/catalog"
 )
 
-// eventTTL is how long an Event is kept, as in kube-apiserver.
-const eventTTL = time.Hour
-
 // Config is what upstream's storage needs from the rest of the server.
 type Config struct {
 	Runtime    *reconcile.Runtime
@@ -70,6 +67,8 @@ type Config struct {
 	Accounts   *authn.Accounts
 	// Bearer answers TokenReviews.
 	Bearer authenticator.Request
+	// EventTTL is how long an Event is kept after its last change.
+	EventTTL time.Duration
 }
 
 // APIs are the built-in API groups.
@@ -104,7 +103,7 @@ func (c Config) providers() []provider {
 	return []provider{
 		c.core,
 		appsrest.StorageProvider{}.NewRESTStorage,
-		eventsrest.RESTStorageProvider{TTL: eventTTL}.NewRESTStorage,
+		eventsrest.RESTStorageProvider{TTL: c.EventTTL}.NewRESTStorage,
 		c.authentication,
 		authorizationrest.RESTStorageProvider{Authorizer: c.Authorizer, RuleResolver: c.Authorizer}.NewRESTStorage,
 		autoscalingrest.RESTStorageProvider{}.NewRESTStorage,

@@ -34,14 +34,14 @@ func (c Config) core(_ serverstorage.APIResourceConfigSource, options generic.RE
 	group := genericserver.NewDefaultAPIGroupInfo(corev1.GroupName, legacyscheme.Scheme, legacyscheme.ParameterCodec, legacyscheme.Codecs)
 	resources := map[string]rest.Storage{}
 	group.VersionedResourcesStorageMap["v1"] = resources
-	return group, errors.Join(addPlain(resources, options), c.addWorkloads(resources, options), c.addServices(resources, options))
+	return group, errors.Join(c.addPlain(resources, options), c.addWorkloads(resources, options), c.addServices(resources, options))
 }
 
-func addPlain(r map[string]rest.Storage, options generic.RESTOptionsGetter) error {
+func (c Config) addPlain(r map[string]rest.Storage, options generic.RESTOptionsGetter) error {
 	var errs [9]error
 	r["configmaps"], errs[0] = configmapstore.NewREST(options)
 	r["endpoints"], errs[1] = endpointsstore.NewREST(options)
-	r["events"], errs[2] = eventstore.NewREST(options, uint64(eventTTL.Seconds()))
+	r["events"], errs[2] = eventstore.NewREST(options, uint64(c.EventTTL.Seconds()))
 	r["limitranges"], errs[3] = limitrangestore.NewREST(options)
 	r["namespaces"], r["namespaces/status"], r["namespaces/finalize"], errs[4] = namespacestore.NewREST(options)
 	r["persistentvolumes"], r["persistentvolumes/status"], errs[5] = volumestore.NewREST(options)
