@@ -24,13 +24,13 @@ func (b *bench) measureCreates(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	defer stock.Destroy()
-	return b.compareCreates(ctx, "Creates in a workspace", hub.workspace.Kube, "kube-apiserver", stock.api, 1)
+	return b.compareCreates(ctx, "Creates in a workspace", b.creating(hub.workspace.Kube), "kube-apiserver", b.creating(stock.api), 1)
 }
 
 // compareCreates reports the rate of creates in subject, which must be at least a share of baseline's.
-func (b *bench) compareCreates(ctx context.Context, measure string, subject kubernetes.Interface, baselineName string, baseline kubernetes.Interface, share float64) ([]row, error) {
+func (b *bench) compareCreates(ctx context.Context, measure string, subject contender, baselineName string, baseline contender, share float64) ([]row, error) {
 	count := b.scaled(createsPerRound)
-	times, err := b.race(ctx, creating(subject, count), creating(baseline, count))
+	times, err := b.race(ctx, subject, baseline)
 	if err != nil {
 		return nil, err
 	}
@@ -45,17 +45,20 @@ func (b *bench) compareCreates(ctx context.Context, measure string, subject kube
 	}}, nil
 }
 
-func creating(api kubernetes.Interface, count int) contender {
+func (b *bench) creating(api kubernetes.Interface) contender {
+	return b.creatingWith(api, func(ctx context.Context, namespace, name string) error {
+		_, err := api.CoreV1().ConfigMaps(namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: payload}, metav1.CreateOptions{})
+		return err
+	})
+}
+
+func (b *bench) creatingWith(api kubernetes.Interface, create func(ctx context.Context, namespace, name string) error) contender {
 	return func(ctx context.Context, namespace string) (time.Duration, error) {
 		if err := createNamespace(ctx, api, namespace); err != nil {
 			return 0, err
 		}
 		return timed(func() error {
-			return inParallel(ctx, count, func(ctx context.Context, i int) error {
-				configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("c-", i)}, Data: payload}
-				_, err := api.CoreV1().ConfigMaps(namespace).Create(ctx, configMap, metav1.CreateOptions{})
-				return err
-			})
+			return inParallel(ctx, b.scaled(createsPerRound), func(ctx context.Context, i int) error { return create(ctx, namespace, fmt.Sprint("c-", i)) })
 		})
 	}
 }

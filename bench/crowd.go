@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"sync/atomic"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,7 +26,7 @@ type crowd struct {
 }
 
 type usage struct {
-	residentKiB, goroutines float64
+	residentKiB, goroutines, etcdWatches float64
 }
 
 func tenant(i int) string { return fmt.Sprint("tenant-", i) }
@@ -40,7 +41,7 @@ func (b *bench) startCrowd(ctx context.Context) (*crowd, error) {
 		return nil, err
 	}
 	c := &crowd{hub: hub, size: b.scaled(crowdWorkspaces)}
-	if c.empty, err = b.idleUsage(ctx, hub); err != nil {
+	if c.empty, err = hub.usageAfter(ctx, b.rest); err != nil {
 		return nil, err
 	}
 	log.Printf("creating %d workspaces", c.size)
@@ -59,19 +60,20 @@ func (c *crowd) addTenant(ctx context.Context, i int) error {
 	return err
 }
 
-func (b *bench) idleUsage(ctx context.Context, hub *hub) (usage, error) {
-	if err := b.idle(ctx); err != nil {
+// usageAfter leaves the hub alone for a while, and then reads what it uses.
+func (h *hub) usageAfter(ctx context.Context, idle time.Duration) (usage, error) {
+	if err := pause(ctx, idle); err != nil {
 		return usage{}, err
 	}
-	resident, err := metric(ctx, hub.top, "process_resident_memory_bytes")
-	if err != nil {
-		return usage{}, err
+	var values []float64
+	for _, name := range []string{"process_resident_memory_bytes", "go_goroutines", "etcd_debugging_mvcc_watcher_total"} {
+		samples, err := metric(ctx, h.top, name)
+		if err != nil {
+			return usage{}, err
+		}
+		values = append(values, samples[0].GetGauge().GetValue())
 	}
-	goroutines, err := metric(ctx, hub.top, "go_goroutines")
-	if err != nil {
-		return usage{}, err
-	}
-	return usage{resident[0].GetGauge().GetValue() / 1024, goroutines[0].GetGauge().GetValue()}, nil
+	return usage{residentKiB: values[0] / 1024, goroutines: values[1], etcdWatches: values[2]}, nil
 }
 
 // measureMemory compares one hub before and after it got its workspaces. No collection is forced.
@@ -80,7 +82,7 @@ func (b *bench) measureMemory(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	full, err := b.idleUsage(ctx, c.hub)
+	full, err := c.usageAfter(ctx, b.rest)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +125,7 @@ func (b *bench) measureCrowdedCreates(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	measure := fmt.Sprintf("Creates beside %d workspaces, %d watches", c.size, watches)
-	rows, err := b.compareCreates(ctx, measure, c.workspace.Kube, "empty hub", empty.workspace.Kube, 0.8)
+	rows, err := b.compareCreates(ctx, measure, b.creating(c.workspace.Kube), "empty hub", b.creating(empty.workspace.Kube), 0.8)
 	if lost := ended.Load(); err == nil && lost > 0 {
 		return nil, fmt.Errorf("%d of %d watches ended during the measurement", lost, watches)
 	}

@@ -34,6 +34,7 @@ type bench struct {
 	scale  float64
 	rounds int
 	rest   time.Duration
+	unused time.Duration
 
 	crowd *crowd
 	fleet *fleet
@@ -54,6 +55,8 @@ var measures = []measure{
 	{"create", (*bench).measureCreates},
 	{"memory", (*bench).measureMemory},
 	{"crowded", (*bench).measureCrowdedCreates},
+	{"custom", (*bench).measureCustomCreates},
+	{"definitions", (*bench).measureDefinitions},
 	{"delivery", (*bench).measureDelivery},
 	{"rest", (*bench).measureRest},
 }
@@ -69,6 +72,7 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "the share of the full numbers of workspaces, watches and objects")
 	flag.IntVar(&b.rounds, "rounds", 5, "rounds of each timed measure")
 	flag.DurationVar(&b.rest, "rest", 30*time.Second, "how long servers are left idle before memory is read, and while writes are counted")
+	flag.DurationVar(&b.unused, "unused", 5*time.Minute, "how long definitions are left unused before their cost is read")
 	flag.Parse()
 
 	chosen := strings.Split(*only, ",")
@@ -129,9 +133,11 @@ func (b *bench) scaled(full int) int {
 }
 
 // idle leaves the servers alone for a while.
-func (b *bench) idle(ctx context.Context) error {
+func (b *bench) idle(ctx context.Context) error { return pause(ctx, b.rest) }
+
+func pause(ctx context.Context, duration time.Duration) error {
 	select {
-	case <-time.After(b.rest):
+	case <-time.After(duration):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+)
+
+const definitionWorkspaces = 1000
+
+// widgetDefinition takes the name of one field, so that no two workspaces need have the same schema.
+const widgetDefinition = `{
+	"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "widgets.example.com"},
+	"spec": {"group": "example.com", "scope": "Namespaced", "names": {"plural": "widgets", "kind": "Widget"}, "versions": [{
+		"name": "v1", "served": true, "storage": true, "subresources": {"status": {}},
+		"schema": {"openAPIV3Schema": {"type": "object", "properties": {
+			"spec": {"type": "object", "required": ["data"], "properties": {
+				"data": {"type": "string"}, "size": {"type": "integer", "minimum": 0, "default": 1}, %q: {"type": "string"}}},
+			"status": {"type": "object", "properties": {"ready": {"type": "boolean"}}}}}}}]}}`
+
+// measureCustomCreates compares a workspace with a kube-apiserver that has the same definition.
+func (b *bench) measureCustomCreates(ctx context.Context) ([]row, error) {
+	hub, err := b.startHub(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer hub.Kill()
+	stock, err := b.startMember(ctx, "stock")
+	if err != nil {
+		return nil, err
+	}
+	defer stock.Destroy()
+	for _, api := range []kubernetes.Interface{hub.workspace.Kube, stock.api} {
+		if err := defineWidgets(ctx, api, "note"); err != nil {
+			return nil, err
+		}
+	}
+	// kube-apiserver holds back each create in the first five seconds of a definition.
+	if err := pause(ctx, 5*time.Second); err != nil {
+		return nil, err
+	}
+	return b.compareCreates(ctx, "Custom resource creates", b.creatingWidgets(hub.workspace.Kube), "kube-apiserver", b.creatingWidgets(stock.api), 1)
+}
+
+func (b *bench) creatingWidgets(api kubernetes.Interface) contender {
+	return b.creatingWith(api, func(ctx context.Context, namespace, name string) error { return createWidget(ctx, api, namespace, name) })
+}
+
+// measureDefinitions compares one hub before and after each of its workspaces got a definition of its own
+// and an instance. Both readings follow the same time unused, and no collection is forced.
+func (b *bench) measureDefinitions(ctx context.Context) ([]row, error) {
+	hub, err := b.startHub(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer hub.Kill()
+	c := &crowd{hub: hub, size: b.scaled(definitionWorkspaces)}
+	var readings []usage
+	for _, add := range []func(context.Context, int) error{c.addTenant, c.addDefinition} {
+		if err := inParallel(ctx, c.size, add); err != nil {
+			return nil, err
+		}
+		log.Printf("leaving %d workspaces unused for %s", c.size, b.unused)
+		reading, err := c.usageAfter(ctx, b.unused)
+		if err != nil {
+			return nil, err
+		}
+		readings = append(readings, reading)
+	}
+	return definitionRows(c.size, readings[0], readings[1]), nil
+}
+
+func definitionRows(workspaces int, before, after usage) []row {
+	subject := fmt.Sprintf(", a CRD in %d workspaces", workspaces)
+	kib := (after.residentKiB - before.residentKiB) / float64(workspaces)
+	count := func(measure string, before, after float64) row {
+		each := (after - before) / float64(workspaces)
+		return row{measure: measure + subject, atoll: fmt.Sprint(after), baseline: fmt.Sprint(before, " without"), result: fmt.Sprintf("%.2f each", each), target: "0.00", met: each < 0.005}
+	}
+	return []row{{
+		measure:  "Resident memory" + subject,
+		atoll:    fmt.Sprintf("%.0f MiB", after.residentKiB/1024),
+		baseline: fmt.Sprintf("%.0f MiB without", before.residentKiB/1024),
+		result:   fmt.Sprintf("%.1f KiB each", kib),
+		target:   "<= 64 KiB",
+		met:      kib <= 64,
+	}, count("Goroutines", before.goroutines, after.goroutines), count("Watches on etcd", before.etcdWatches, after.etcdWatches)}
+}
+
+func (c *crowd) addDefinition(ctx context.Context, i int) error {
+	inside, err := c.root.At("root:" + tenant(i))
+	if err != nil {
+		return err
+	}
+	return defineWidgets(ctx, inside.Kube, fmt.Sprint("note", i))
+}
+
+// defineWidgets creates the definition, and one instance as soon as it is served.
+func defineWidgets(ctx context.Context, api kubernetes.Interface, field string) error {
+	if err := post(ctx, api, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", fmt.Appendf(nil, widgetDefinition, field)); err != nil {
+		return err
+	}
+	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		err := createWidget(ctx, api, metav1.NamespaceDefault, "first")
+		if apierrors.IsNotFound(err) {
+			return false, nil
+		}
+		return true, err
+	})
+}
+
+func createWidget(ctx context.Context, api kubernetes.Interface, namespace, name string) error {
+	widget := fmt.Appendf(nil, `{"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": %q}, "spec": {"data": %q}}`, name, payload["data"])
+	return post(ctx, api, "/apis/example.com/v1/namespaces/"+namespace+"/widgets", widget)
+}
+
+func post(ctx context.Context, api kubernetes.Interface, path string, body []byte) error {
+	return api.Discovery().RESTClient().Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
+}
