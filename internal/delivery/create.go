@@ -66,7 +66,7 @@ func (s *sending) create() (Observation, error) {
 	if !s.wantsOf.Has(s.pass, s.copy) {
 		return Observation{}, reconcile.ErrStale
 	}
-	created, err := s.client().create(s.want.Manifest.Body)
+	created, err := s.client().create(s.copy.Object.Name, s.want.Manifest.Body)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return s.reread()
 	}

@@ -18,10 +18,11 @@ func (e *Engine) prune(pass *reconcile.Pass, c Copy) error {
 		return err
 	}
 	var err error
-	if client := newClient(pass, m, l.kind, c.Object.Namespace); l.fate == Delete {
-		err = client.delete(l.live)
+	api := client{pass, m, l.kind, c.Object.Namespace}
+	if l.fate == Delete {
+		err = api.delete(l.live)
 	} else {
-		_, err = client.patchMetadata(l.live, "labels", map[string]any{stamp.HubLabel: nil, stamp.WorkspaceLabel: nil})
+		_, err = api.patchMetadata(l.live, "labels", map[string]any{stamp.HubLabel: nil, stamp.WorkspaceLabel: nil})
 	}
 	if err == nil || apierrors.IsNotFound(err) {
 		return nil

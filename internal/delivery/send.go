@@ -144,5 +144,5 @@ func (s *sending) failed(err error) (Observation, error) {
 }
 
 func (s *sending) client() client {
-	return newClient(s.pass, s.member, s.want.Kind, s.copy.Object.Namespace)
+	return client{s.pass, s.member, s.want.Kind, s.copy.Object.Namespace}
 }

@@ -3,6 +3,7 @@ package member
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,7 +30,7 @@ type Object struct {
 	Content map[string]any
 }
 
-// NewObject converts what a dynamic or a metadata client returned, which it may change.
+// NewObject converts what a Client or a metadata client received, which it may change.
 func NewObject(received runtime.Object) (*Object, error) {
 	switch received := received.(type) {
 	case *metav1.PartialObjectMetadata:
@@ -42,9 +43,27 @@ func NewObject(received runtime.Object) (*Object, error) {
 		}
 		delete(metadata, "managedFields")
 		return object, nil
+	case metav1.ObjectMetaAccessor:
+		metadata, _ := received.GetObjectMeta().(*metav1.ObjectMeta)
+		object := &Object{ObjectMeta: *metadata}
+		metadata.ManagedFields = nil
+		var err error
+		object.Content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(received)
+		return object, err
 	default:
 		return nil, fmt.Errorf("the member sent a %T in place of an object", received)
 	}
+}
+
+// ObjectsOf converts a list as NewObject does one object.
+func ObjectsOf(list runtime.Object) ([]*Object, error) {
+	var objects []*Object
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		object, err := NewObject(item)
+		objects = append(objects, object)
+		return err
+	})
+	return objects, err
 }
 
 // isAfter reports whether one resourceVersion is known to be later than another.

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/klog/v2"
@@ -52,28 +51,21 @@ func newWatch(objects *Objects, query Query, member Member) (*watch, error) {
 		objects: objects, query: query, member: member, done: make(chan struct{}),
 		unknown: ErrUnsynced, present: map[ObjectKey]*Object{}, deleted: map[ObjectKey]*Object{},
 	}
-	if query.MetadataOnly {
-		client, err := metadata.NewForConfig(member.Connection.Config())
-		if err != nil {
-			return nil, err
-		}
-		resource := client.Resource(query.Kind.GroupVersionResource()).Namespace(query.Namespace)
-		w.list, w.follow = anyList(resource.List), resource.Watch
-		return w, nil
+	if !query.MetadataOnly {
+		client, err := NewClient(member.Connection, query.Kind, query.Namespace)
+		w.list, w.follow = client.List, client.Watch
+		return w, err
 	}
-	client, err := dynamic.NewForConfig(member.Connection.Config())
+	client, err := metadata.NewForConfig(member.Connection.Config())
 	if err != nil {
 		return nil, err
 	}
 	resource := client.Resource(query.Kind.GroupVersionResource()).Namespace(query.Namespace)
-	w.list, w.follow = anyList(resource.List), resource.Watch
-	return w, nil
-}
-
-func anyList[L runtime.Object](list func(context.Context, metav1.ListOptions) (L, error)) pager.ListPageFunc {
-	return func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return list(ctx, options)
+	w.list = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return resource.List(ctx, options)
 	}
+	w.follow = resource.Watch
+	return w, nil
 }
 
 func (w *watch) start() {
@@ -137,14 +129,7 @@ func (w *watch) relist(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	listed := map[ObjectKey]*Object{}
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		object, err := NewObject(item)
-		if err == nil {
-			listed[w.keyOf(object)] = object
-		}
-		return err
-	})
+	objects, err := ObjectsOf(list)
 	if err != nil {
 		return err
 	}
@@ -152,7 +137,7 @@ func (w *watch) relist(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.replace(listed, listMeta.GetResourceVersion())
+	w.replace(objects, listMeta.GetResourceVersion())
 	return nil
 }
 
@@ -194,7 +179,11 @@ func (w *watch) keyOf(object *Object) ObjectKey {
 	return ObjectKey{Query: w.query, Namespace: object.Namespace, Name: object.Name}
 }
 
-func (w *watch) replace(listed map[ObjectKey]*Object, version string) {
+func (w *watch) replace(objects []*Object, version string) {
+	listed := map[ObjectKey]*Object{}
+	for _, object := range objects {
+		listed[w.keyOf(object)] = object
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for key := range w.present {
