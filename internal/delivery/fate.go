@@ -25,6 +25,8 @@ const (
 	Orphan
 	// Hold leaves the copy for as long as its source cannot be understood.
 	Hold
+	// Undefined leaves a copy whose kind the workspace has lost, for as long as its source exists.
+	Undefined
 )
 
 type verdict struct {
@@ -43,9 +45,11 @@ func judge(c Copy, live metav1.Object, claims []fleetv1.LedgerClaim, orders map[
 			claim.DeletionPolicy = order.DeletionPolicy
 		}
 		switch {
+		case order.Served != nil && !order.Served.Has(c.Object.GroupKind):
+			v.fate = Undefined
 		case order.UnsureOfClusters && !order.covers(c.Cluster),
 			order.UnsureOfObjects && !Selects(order.Resources, c.Object, live.GetLabels()):
-			v.fate = Hold
+			v.fate = max(v.fate, Hold)
 		case claim.DeletionPolicy == fleetv1.DeletionPolicyOrphan:
 			v.fate = max(v.fate, Orphan)
 		default:

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -37,6 +38,7 @@ func TestAnUnwantedCopyGetsThePolicyThatItWasSentUnder(t *testing.T) {
 		"a claim is left":                        {kind: "PersistentVolumeClaim", claims: claims{deletes}, want: Protect},
 		"unless it is annotated":                 {kind: "PersistentVolumeClaim", prune: "true", claims: claims{deletes}, want: Delete},
 		"which does not overrule Orphan":         {kind: "PersistentVolumeClaim", prune: "true", claims: claims{orphans}, want: Orphan},
+		"a lost definition prunes nothing":       {kind: "Widget", claims: claims{deletes}, order: &Order{Served: sets.New(schema.GroupKind{Kind: "Pod"})}, want: Undefined},
 		"a misspelt kind prunes nothing":         {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfObjects: true, Resources: only("other")}, want: Hold},
 		"but what is still selected":             {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfObjects: true, Resources: only("x")}, want: Delete},
 		"a misspelt cluster prunes nothing":      {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfClusters: true}, want: Hold},

@@ -121,6 +121,8 @@ func (l leftover) describe() string {
 		return "is no longer wanted, but is left there because it may hold data; only one annotated " + fleetv1.PruneAnnotation + "=true is deleted"
 	case Hold:
 		return "is no longer selected, but is left there until the placement's mistake is corrected"
+	case Undefined:
+		return "is left there, because it went with its kind's definition and not by itself"
 	default:
 		return "is no longer wanted, but is left there because no placement's deletionPolicy covers it"
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/manifest"
@@ -70,6 +71,9 @@ type Order struct {
 	// UnsureOfClusters and UnsureOfObjects say that part of the source could not be understood, so
 	// that it may mean more than Clusters or Resources say. What they no longer cover is then not pruned.
 	UnsureOfClusters, UnsureOfObjects bool
+	// Served are the kinds that the workspace has, or nil if the source is being deleted. Objects that
+	// vanish with their definition are not pruned.
+	Served sets.Set[schema.GroupKind]
 }
 
 func (o Order) covers(cluster store.Key) bool {

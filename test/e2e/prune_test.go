@@ -106,3 +106,27 @@ func TestABadPlacementIsRefusedAndOnlyTheHubWritesLedgers(t *testing.T) {
 	p.tryKubectl("delete", "ledger/eu-1").fails(t, "only the hub writes ledgers")
 	p.tryKubectl("patch", "ledger/eu-1", "--type=merge", "-p", `{"spec":{"claims":null}}`).fails(t, "only the hub writes ledgers")
 }
+
+func TestACustomResourceWaitsForItsKindAndOutlivesItsDefinition(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	group := p.namespace + ".example.com"
+	definition := fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: parts.%[1]s},
+  spec: {group: %[1]s, scope: Namespaced, names: {kind: Part, plural: parts}, versions: [{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, group)
+	p.apply(definition)
+	p.kubectl("wait", "crd/parts."+group, "--for=condition=Established", "--timeout", patience.String())
+	p.apply(documents(everythingEverywhere(), configMapYAML("x", ""),
+		fmt.Sprintf(`{apiVersion: %s/v1, kind: Part, metadata: {name: bolt}, spec: {size: 8, uses: [shelf]}}`, group)))
+	contains(t, p.awaitStatus("all", "False Refused"), "does not serve parts")
+
+	p.eu.apply(definition)
+	p.delivered()
+	bolt := "parts." + group + "/bolt"
+	p.eu.patch(bolt, `{"spec":{"size":10}}`, "--type=merge")
+	p.eu.awaitField(bolt, ".spec.size", "8")
+
+	p.kubectl("delete", "crd/parts."+group)
+	contains(t, p.delivered(), "bolt is left there")
+	p.eu.kubectl("get", bolt)
+}

@@ -4,7 +4,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
@@ -67,6 +69,7 @@ func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 	}
 	f.plans.Put(pass, key, p)
 
+	order.Served = f.served(pass, key.Workspace)
 	order.Resources, order.UnsureOfObjects = resources, len(kindMistakes) > 0
 	// An order without resources would mean all of them, so one that selects nothing has no clusters.
 	order.UnsureOfClusters = len(clusterMistakes) > 0 || !p.selectsAnything()
@@ -78,6 +81,20 @@ func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 	}
 	f.delivery.Orders.Put(pass, source, order)
 	return nil
+}
+
+// served returns a workspace's kinds, without those whose definition is taking its objects with it.
+func (f *Feature) served(pass *reconcile.Pass, workspace string) sets.Set[schema.GroupKind] {
+	served := sets.New[schema.GroupKind]()
+	for _, kind := range f.catalog.Kinds(pass, workspace) {
+		served.Insert(kind.GroupKind())
+	}
+	for _, definition := range f.catalog.Definitions(pass, workspace) {
+		if definition.DeletionTimestamp != nil {
+			served.Delete(schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind})
+		}
+	}
+	return served
 }
 
 func (f *Feature) pickNamespace(pass *reconcile.Pass, placement store.Key) {
