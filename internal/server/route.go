@@ -51,6 +51,9 @@ func targetOf(ctx context.Context) target {
 
 func (s *Server) parseTarget(path string) (target, error) {
 	var t target
+	if strings.Contains(path+"/", "/../") {
+		return t, apierrors.NewBadRequest(`a path must not have ".." in it`)
+	}
 	if rest, ok := strings.CutPrefix(path, servicePrefix); ok {
 		name, rest, _ := strings.Cut(rest, "/")
 		argument, rest, found := strings.Cut(rest, workspacePrefix)
@@ -114,7 +117,7 @@ func (t target) isPublic(id string) bool {
 // isProbe reports whether a path answers the same under any workspace or none.
 func isProbe(path string) bool {
 	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	return (first == "readyz" || first == "livez" || first == "healthz" || first == "version") && !strings.Contains(path, "..")
+	return first == "readyz" || first == "livez" || first == "healthz" || first == "version"
 }
 
 func (s *Server) nameInAudit(ctx context.Context, t target, id string) context.Context {

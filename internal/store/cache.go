@@ -94,6 +94,11 @@ func (c *cache) stored(path string) *Object {
 	return object
 }
 
+// anchor returns the LogicalCluster by which a workspace exists, or nil.
+func (c *cache) anchor(workspace string) *Object {
+	return c.stored(logicalClusters.path(anchorKey(workspace)))
+}
+
 func (c *cache) get(resource Resource, key Key) *Object {
 	if object := c.stored(resource.path(key)); object != nil {
 		return object

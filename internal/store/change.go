@@ -87,12 +87,18 @@ func (c *cache) defaultsIn(namespace Key) []*Object {
 }
 
 func (c *cache) publish(change Change) {
-	c.history.record(change.Object().Key.Workspace, change, time.Now())
-	if change.New == nil && change.BeginsOrEndsWorkspace() {
-		c.history.endWorkspace(change.Old.Key.Workspace)
+	workspace := change.Object().Key.Workspace
+	c.history.record(workspace, change, time.Now())
+	if change.New == nil && c.anchor(workspace) == nil {
+		c.history.endWorkspace(workspace)
 	}
 	for _, observe := range c.observers {
 		observe(change)
+	}
+	if change.Old != nil {
+		// The history keeps the old version for minutes, and needs only its bytes.
+		change.Old.typed.Store(nil)
+		change.Old.meta.Store(nil)
 	}
 }
 

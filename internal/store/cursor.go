@@ -19,9 +19,8 @@ func (s *Store) Follow(resource Resource, workspace string, after int64) *Cursor
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()
 	log := s.cache.history.open(workspace, resource)
-	if anchor := s.cache.stored(logicalClusters.path(anchorKey(workspace))); anchor == nil {
-		log.ended = !IsView(workspace)
-	} else {
+	anchor := s.cache.anchor(workspace)
+	if log.ended = anchor == nil && !IsView(workspace); anchor != nil {
 		// An older revision is from a deleted workspace that had the same path.
 		log.forgotten = max(log.forgotten, anchor.created)
 	}

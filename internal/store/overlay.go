@@ -73,7 +73,7 @@ type origin struct {
 
 // originOf returns nil if the workspace or the namespace holds no defaults now.
 func (c *cache) originOf(workspace, namespace string) *origin {
-	anchor := c.stored(logicalClusters.path(anchorKey(workspace)))
+	anchor := c.anchor(workspace)
 	if anchor == nil {
 		return nil
 	}
