@@ -53,6 +53,10 @@ func (n *Namespaces) empty(pass *reconcile.Pass, key store.Key) error {
 		_, err := n.table.UpdateSubresource(pass, key.Workspace, namespace, "finalize")
 		return err
 	}
+	// Pods go first, so that none outlives the policies and secrets that it runs under.
+	if pods := (store.Resource{Name: "pods"}); slices.Contains(resources, pods) {
+		resources = []store.Resource{pods}
+	}
 	left := remains{objects: map[string]int{}, finalizers: map[string]int{}}
 	for _, resource := range resources {
 		left.failure = errors.Join(left.failure, n.deleteAll(pass, resource, key, &left))
