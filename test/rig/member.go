@@ -36,6 +36,8 @@ type MemberOptions struct {
 	Durable bool
 	// Flags are added to kube-apiserver's.
 	Flags []string
+	// ControllerFlags are added to kube-controller-manager's.
+	ControllerFlags []string
 }
 
 // StartMember starts an empty member and waits until it is ready.
@@ -60,7 +62,7 @@ func (r *Rig) StartMember(ctx context.Context, name string, options MemberOption
 	if err := m.Start(ctx); err != nil || !options.Controllers {
 		return m, err
 	}
-	m.controllers = r.newServer(dir, "kube-controller-manager", r.Programs.ControllerManager, m.controllerArgs(),
+	m.controllers = r.newServer(dir, "kube-controller-manager", r.Programs.ControllerManager, append(m.controllerArgs(), options.ControllerFlags...),
 		answers(m.Kubeconfig, "/api/v1/namespaces/default/serviceaccounts/default"))
 	return m, m.controllers.Start(ctx)
 }

@@ -45,12 +45,22 @@ func (p Programs) Helm(ctx context.Context) (string, error) {
 	return goCommand(ctx, "-C", filepath.Join(p.Module, "tools", "helm"), "tool", "-n", "helm")
 }
 
-// UpstreamSuite builds Kubernetes' own e2e tests from the module that pins them, and returns their path.
-func (p Programs) UpstreamSuite(ctx context.Context) (string, error) {
-	path := filepath.Join(p.Module, "bin", "e2e.test")
-	_, err := goCommand(ctx, "-C", filepath.Join(p.Module, "tools", "conformance"),
-		"test", "-c", "-vet=off", "-ldflags=-s -w", "-o", path, "k8s.io/kubernetes/test/e2e")
-	return path, err
+// PrepareConformance builds Kubernetes' own e2e tests from the module that pins them, and returns their
+// path. They need to know their version, and that of kube-apiserver and kubectl. "go tool" cannot pass
+// one to the linker, so those two are replaced.
+func (p *Programs) PrepareConformance(ctx context.Context) (string, error) {
+	version, err := goCommand(ctx, "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes")
+	if err != nil {
+		return "", err
+	}
+	bin, link := filepath.Join(p.Module, "bin"), "-ldflags=-s -w -X k8s.io/component-base/version.gitVersion="+version
+	if _, err := goCommand(ctx, "build", "-buildvcs=false", link, "-o", bin, "k8s.io/kubernetes/cmd/kube-apiserver", "k8s.io/kubernetes/cmd/kubectl"); err != nil {
+		return "", err
+	}
+	p.APIServer, p.Kubectl = filepath.Join(bin, "kube-apiserver"), filepath.Join(bin, "kubectl")
+	suite := filepath.Join(bin, "e2e.test")
+	_, err = goCommand(ctx, "-C", filepath.Join(p.Module, "tools", "conformance"), "test", "-c", "-vet=off", link, "-o", suite, "k8s.io/kubernetes/test/e2e")
+	return suite, err
 }
 
 func goCommand(ctx context.Context, args ...string) (string, error) {
