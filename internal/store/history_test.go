@@ -33,7 +33,7 @@ func TestABusyWorkspaceDoesNotExpireAQuietOne(t *testing.T) {
 func TestAnOldSnapshotExpiresEvenInAQuietWorkspace(t *testing.T) {
 	s, start := &Store{cache: newCache(nil)}, time.Now()
 	busy := objectIn("busy", "a", 20)
-	s.cache.history.record("w", Change{New: busy, Revision: 20}, start)
+	s.cache.history.record("busy", Change{New: busy, Revision: 20}, start)
 	readAt := func(revision int64) error {
 		_, _, err := s.Snapshot(busy.Resource, Key{Workspace: "quiet"}, revision)
 		return err
