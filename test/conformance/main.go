@@ -34,7 +34,7 @@ func main() {
 	log.SetFlags(log.Ltime)
 	o := options{focus: regexp.MustCompile("")}
 	flag.TextVar(o.focus, "focus", o.focus, "run only the specs whose names match this `expression`")
-	flag.IntVar(&o.busy, "busy", runtime.NumCPU(), "how many specs may be in their first seconds at once, on each side")
+	flag.IntVar(&o.busy, "busy", runtime.NumCPU(), "how many specs may be starting at once, on each side")
 	flag.DurationVar(&o.timeout, "timeout", 3*time.Minute, "how long a spec may take; five times that if upstream marks it as slow")
 	flag.Parse()
 	if o.busy < 1 || o.timeout <= 0 {

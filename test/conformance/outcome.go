@@ -1,9 +1,6 @@
 package main
 
-import (
-	"errors"
-	"strings"
-)
+import "bytes"
 
 // outcome is how a spec ended on one server.
 type outcome string
@@ -13,21 +10,38 @@ const (
 	failed   outcome = "failed"
 	timedOut outcome = "timed out"
 	skipped  outcome = "skipped"
+	// notRun is the outcome of a run that did not get as far as its one spec.
+	notRun outcome = "not run"
 )
 
-// readOutcome finds the outcome in Ginkgo's output. A run that did not get as far as its one spec has none.
-func readOutcome(output string) (outcome, error) {
-	switch {
-	case !strings.Contains(output, "Will run 1 of "):
-		return "", errors.New("the suite did not choose exactly this spec")
-	case strings.Contains(output, "A BeforeSuite node failed"):
-		return "", errors.New("the suite could not start")
-	case strings.Contains(output, "SUCCESS! -- 1 Passed | 0 Failed"):
-		return passed, nil
-	case strings.Contains(output, "SUCCESS! -- 0 Passed | 0 Failed"):
-		return skipped, nil
-	case strings.Contains(output, "Suite Timeout Elapsed"):
-		return timedOut, nil
+// chosen is what Ginkgo says once it has loaded all specs and found the one to run.
+const chosen = "Will run 1 of "
+
+// transcript collects Ginkgo's output, and calls loaded when the spec is about to start.
+type transcript struct {
+	text   []byte
+	loaded func()
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	if t.text = append(t.text, data...); t.says(chosen) {
+		t.loaded()
 	}
-	return failed, nil
+	return len(data), nil
+}
+
+func (t *transcript) says(phrase string) bool { return bytes.Contains(t.text, []byte(phrase)) }
+
+func (t *transcript) outcome() outcome {
+	switch {
+	case !t.says(chosen) || t.says("A BeforeSuite node failed"):
+		return notRun
+	case t.says("SUCCESS! -- 1 Passed | 0 Failed"):
+		return passed
+	case t.says("SUCCESS! -- 0 Passed | 0 Failed"):
+		return skipped
+	case t.says("Suite Timeout Elapsed"):
+		return timedOut
+	}
+	return failed
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -26,7 +27,7 @@ type comparison struct {
 }
 
 // report prints the counts and every spec that passes on one side only. It fails if one that passes
-// only there is not in the manual.
+// only there is not in the manual, or if one did not run.
 func (c comparison) report(w io.Writer) error {
 	var text strings.Builder
 	c.writeCounts(&text)
@@ -35,16 +36,20 @@ func (c comparison) report(w io.Writer) error {
 	c.writeList(&text, "Pass only in the workspace", func(s spec) bool { return c.here[s] == passed && c.there[s] != passed })
 	c.writeList(&text, "Pass only on kube-apiserver, for a reason in "+manualPath, func(s spec) bool { return onlyThere(s) && explained(s) })
 	unexplained := c.writeList(&text, "Pass only on kube-apiserver, unexplained", func(s spec) bool { return onlyThere(s) && !explained(s) })
-	if _, err := io.WriteString(w, text.String()); err != nil || unexplained == 0 {
-		return err
+	_, err := io.WriteString(w, text.String())
+	if unexplained > 0 {
+		err = errors.Join(err, fmt.Errorf("specs that pass on kube-apiserver, fail in the workspace and are not in %s: %d", manualPath, unexplained))
 	}
-	return fmt.Errorf("specs that pass on kube-apiserver, fail in the workspace and are not in %s: %d", manualPath, unexplained)
+	if n := count(c.there, notRun) + count(c.here, notRun); n > 0 {
+		err = errors.Join(err, fmt.Errorf("runs that did not reach their spec: %d; on a busy machine, lower -busy", n))
+	}
+	return err
 }
 
 func (c comparison) writeCounts(text *strings.Builder) {
 	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%d SPECS\tKUBE-APISERVER\tWORKSPACE\n", len(c.specs))
-	for _, ended := range []outcome{passed, failed, timedOut, skipped} {
+	for _, ended := range []outcome{passed, failed, timedOut, skipped, notRun} {
 		fmt.Fprintf(table, "%s\t%d\t%d\n", ended, count(c.there, ended), count(c.here, ended))
 	}
 	_ = table.Flush() // a strings.Builder does not fail

@@ -17,6 +17,7 @@ func TestOnlyTheManualExcusesASpecThatPassesThereAndNotHere(t *testing.T) {
 		{reason: "it passes on neither", there: timedOut, here: failed},
 		{reason: "it fails here", there: passed, here: failed, fails: true},
 		{reason: "it skips itself here", there: passed, here: skipped, fails: true},
+		{reason: "nobody knows whether it passes there", there: notRun, here: failed, fails: true},
 		{reason: "the manual names it", there: passed, here: failed, manual: "- `Watchers should watch`"},
 		{reason: "the manual names another", there: passed, here: failed, manual: "- `Watchers should watch twice`", fails: true},
 	} {

@@ -12,9 +12,10 @@ import (
 	"github.com/atoll-dev/atoll/test/rig"
 )
 
-// busyFor is how long a spec is taken to need a processor. Half of them then wait, idle, for a pod that
-// never runs. Running only a few at a time would take hours, and starting all at once starves the servers.
-const busyFor = 8 * time.Second
+// busyFor is how long a spec is taken to need a processor once its program has loaded. Half of them then
+// wait, idle, for a pod that never runs. Running only a few at a time would take hours, and starting
+// all at once starves the servers. Loading takes longer on a busy machine, which slows the pace.
+const busyFor = 6 * time.Second
 
 // starter starts a server and returns a kubeconfig for it.
 type starter func(context.Context, *rig.Rig) (string, error)
@@ -31,8 +32,8 @@ func (s *suite) runOn(ctx context.Context, side string, start starter) (map[spec
 		if err != nil {
 			return err
 		}
-		return paced(ctx, specs, slots, hold, func(ctx context.Context, one spec) error {
-			ended, err := s.run(ctx, side, kubeconfig, one)
+		return paced(ctx, specs, slots, hold, func(ctx context.Context, one spec, loaded func()) error {
+			ended, err := s.run(ctx, side, kubeconfig, one, loaded)
 			mu.Lock()
 			defer mu.Unlock()
 			outcomes[one] = ended
@@ -48,8 +49,9 @@ func (s *suite) runOn(ctx context.Context, side string, start starter) (map[spec
 
 const forever = time.Duration(1<<63 - 1)
 
-// paced starts each spec when one of the slots is free. A spec holds its slot until it ends, or for hold.
-func paced(ctx context.Context, specs []spec, slots int, hold time.Duration, run func(context.Context, spec) error) error {
+// paced starts each spec when one of the slots is free. A spec holds its slot until it ends, or for hold
+// after run has called loaded.
+func paced(ctx context.Context, specs []spec, slots int, hold time.Duration, run func(ctx context.Context, one spec, loaded func()) error) error {
 	taken := make(chan struct{}, slots)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, one := range specs {
@@ -57,8 +59,7 @@ func paced(ctx context.Context, specs []spec, slots int, hold time.Duration, run
 		group.Go(func() error {
 			release := sync.OnceFunc(func() { <-taken })
 			defer release()
-			defer time.AfterFunc(hold, release).Stop()
-			return run(ctx, one)
+			return run(ctx, one, func() { time.AfterFunc(hold, release) })
 		})
 	}
 	return group.Wait()

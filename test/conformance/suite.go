@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 
@@ -59,22 +60,21 @@ func newSuite(ctx context.Context, r *rig.Rig, o options) (*suite, error) {
 }
 
 // run runs one spec and keeps its output. A spec that fails is an outcome, and no error.
-func (s *suite) run(ctx context.Context, side, kubeconfig string, one spec) (outcome, error) {
+func (s *suite) run(ctx context.Context, side, kubeconfig string, one spec, loaded func()) (outcome, error) {
 	cmd := s.rig.Command(ctx, s.program, kubeconfig, s.arguments(kubeconfig, one)...)
 	// Most of a short run goes into building the tree of all specs, and a third of that into collection.
 	cmd.Env = append(cmd.Env, "GOGC=300")
-	output, err := cmd.CombinedOutput()
+	output := &transcript{loaded: sync.OnceFunc(loaded)}
+	cmd.Stdout, cmd.Stderr = output, output
+	err := cmd.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || ctx.Err() != nil {
 		return "", errors.Join(err, ctx.Err())
 	}
 	file := filepath.Join(s.logs, fmt.Sprintf("%03d-%s.log", slices.Index(s.specs, one), side))
-	if err := os.WriteFile(file, output, 0o600); err != nil {
+	if err := os.WriteFile(file, output.text, 0o600); err != nil {
 		return "", err
 	}
-	ended, err := readOutcome(string(output))
-	if err != nil {
-		return "", fmt.Errorf("%s: %w; see %s", one.Name, err, file)
-	}
+	ended := output.outcome()
 	log.Printf("%-24s %-9s %s", filepath.Base(file), ended, one.Name)
 	return ended, nil
 }
