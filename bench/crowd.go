@@ -26,7 +26,7 @@ type crowd struct {
 }
 
 type usage struct {
-	residentKiB, goroutines, etcdWatches float64
+	residentKiB, goroutines float64
 }
 
 func tenant(i int) string { return fmt.Sprint("tenant-", i) }
@@ -65,15 +65,12 @@ func (h *hub) usageAfter(ctx context.Context, idle time.Duration) (usage, error)
 	if err := pause(ctx, idle); err != nil {
 		return usage{}, err
 	}
-	var values []float64
-	for _, name := range []string{"process_resident_memory_bytes", "go_goroutines", "etcd_debugging_mvcc_watcher_total"} {
-		samples, err := metric(ctx, h.top, name)
-		if err != nil {
-			return usage{}, err
-		}
-		values = append(values, samples[0].GetGauge().GetValue())
+	resident, err := gauge(ctx, h.top, "process_resident_memory_bytes")
+	if err != nil {
+		return usage{}, err
 	}
-	return usage{residentKiB: values[0] / 1024, goroutines: values[1], etcdWatches: values[2]}, nil
+	goroutines, err := gauge(ctx, h.top, "go_goroutines")
+	return usage{resident / 1024, goroutines}, err
 }
 
 // measureMemory compares one hub before and after it got its workspaces. No collection is forced.

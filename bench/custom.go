@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 )
 
 const definitionWorkspaces = 1000
@@ -49,7 +50,9 @@ func (b *bench) measureCustomCreates(ctx context.Context) ([]row, error) {
 }
 
 func (b *bench) creatingWidgets(api kubernetes.Interface) contender {
-	return b.creatingWith(api, func(ctx context.Context, namespace, name string) error { return createWidget(ctx, api, namespace, name) })
+	return b.creatingWith(api, func(ctx context.Context, namespace, name string) error {
+		return createWidget(ctx, api, namespace, name)
+	})
 }
 
 // measureDefinitions compares one hub before and after each of its workspaces got a definition of its own
@@ -62,7 +65,7 @@ func (b *bench) measureDefinitions(ctx context.Context) ([]row, error) {
 	defer hub.Kill()
 	c := &crowd{hub: hub, size: b.scaled(definitionWorkspaces)}
 	var readings []usage
-	for _, add := range []func(context.Context, int) error{c.addTenant, c.addDefinition} {
+	for _, add := range c.definitionSteps() {
 		if err := inParallel(ctx, c.size, add); err != nil {
 			return nil, err
 		}
@@ -73,24 +76,67 @@ func (b *bench) measureDefinitions(ctx context.Context) ([]row, error) {
 		}
 		readings = append(readings, reading)
 	}
-	return definitionRows(c.size, readings[0], readings[1]), nil
+	watches, err := b.countWatches(ctx, c.size)
+	return append(definitionRows(c.size, readings[0], readings[1]), watches), err
+}
+
+// countWatches takes the same steps with a hub on an external etcd, whose metrics count its watches.
+// It counts at once after each step, when a watch would most likely be open.
+func (b *bench) countWatches(ctx context.Context, workspaces int) (row, error) {
+	etcd, err := b.rig.StartEtcd(ctx, false)
+	if err != nil {
+		return row{}, err
+	}
+	defer etcd.Kill()
+	metrics, err := kubernetes.NewForConfig(&rest.Config{Host: etcd.URL})
+	if err != nil {
+		return row{}, err
+	}
+	hub, err := b.startHub(ctx, "--etcd-servers="+etcd.URL)
+	if err != nil {
+		return row{}, err
+	}
+	defer hub.Kill()
+	var counts [2]float64
+	for i, add := range (&crowd{hub: hub}).definitionSteps() {
+		if err := inParallel(ctx, workspaces, add); err != nil {
+			return row{}, err
+		}
+		if counts[i], err = gauge(ctx, metrics, "etcd_debugging_mvcc_watcher_total"); err != nil {
+			return row{}, err
+		}
+	}
+	return noneEach("Watches on etcd", workspaces, counts[0], counts[1]), nil
 }
 
 func definitionRows(workspaces int, before, after usage) []row {
-	subject := fmt.Sprintf(", a CRD in %d workspaces", workspaces)
 	kib := (after.residentKiB - before.residentKiB) / float64(workspaces)
-	count := func(measure string, before, after float64) row {
-		each := (after - before) / float64(workspaces)
-		return row{measure: measure + subject, atoll: fmt.Sprint(after), baseline: fmt.Sprint(before, " without"), result: fmt.Sprintf("%.2f each", each), target: "0.00", met: each < 0.005}
-	}
 	return []row{{
-		measure:  "Resident memory" + subject,
+		measure:  fmt.Sprintf("Resident memory, a CRD in %d workspaces", workspaces),
 		atoll:    fmt.Sprintf("%.0f MiB", after.residentKiB/1024),
 		baseline: fmt.Sprintf("%.0f MiB without", before.residentKiB/1024),
 		result:   fmt.Sprintf("%.1f KiB each", kib),
 		target:   "<= 64 KiB",
 		met:      kib <= 64,
-	}, count("Goroutines", before.goroutines, after.goroutines), count("Watches on etcd", before.etcdWatches, after.etcdWatches)}
+	}, noneEach("Goroutines", workspaces, before.goroutines, after.goroutines)}
+}
+
+// noneEach reports a count that the definitions must not raise.
+func noneEach(what string, workspaces int, before, after float64) row {
+	each := (after - before) / float64(workspaces)
+	return row{
+		measure:  fmt.Sprintf("%s, a CRD in %d workspaces", what, workspaces),
+		atoll:    fmt.Sprint(after),
+		baseline: fmt.Sprint(before, " without"),
+		result:   fmt.Sprintf("%.2f each", each),
+		target:   "0.00",
+		met:      each < 0.005,
+	}
+}
+
+// definitionSteps make a workspace, and then its definition and instance.
+func (c *crowd) definitionSteps() []func(context.Context, int) error {
+	return []func(context.Context, int) error{c.addTenant, c.addDefinition}
 }
 
 func (c *crowd) addDefinition(ctx context.Context, i int) error {

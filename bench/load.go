@@ -56,8 +56,8 @@ type hub struct {
 	top kubernetes.Interface
 }
 
-func (b *bench) startHub(ctx context.Context) (*hub, error) {
-	server, err := b.rig.StartHub(ctx, rig.HubOptions{Flags: []string{rig.AllowLoopback}})
+func (b *bench) startHub(ctx context.Context, flags ...string) (*hub, error) {
+	server, err := b.rig.StartHub(ctx, rig.HubOptions{Flags: append(flags, rig.AllowLoopback)})
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +97,15 @@ func (b *bench) startMember(ctx context.Context, name string) (*member, error) {
 	}
 	api, err := kubernetes.NewForConfig(config)
 	return &member{Member: server, api: api}, err
+}
+
+// gauge returns the value of a metric that has no labels.
+func gauge(ctx context.Context, api kubernetes.Interface, name string) (float64, error) {
+	samples, err := metric(ctx, api, name)
+	if err != nil {
+		return 0, err
+	}
+	return samples[0].GetGauge().GetValue(), nil
 }
 
 // metric returns the samples of one of a server's Prometheus metrics.
