@@ -117,17 +117,17 @@ func discovered(t *testing.T, config *rest.Config) map[string]metav1.APIResource
 
 // tamper falsifies the workspace's answers in one way after another, and expects a difference each time.
 func (r rivals) tamper(t *testing.T, configMaps differential.Kind) {
-	for name, change := range map[string]func(*http.Response){
-		"code":    func(response *http.Response) { response.StatusCode = min(response.StatusCode, http.StatusConflict) },
-		"warning": func(response *http.Response) { response.Header.Del("Warning") },
-		"reason":  replacing(`"reason":"AlreadyExists"`, `"reason":"Conflict"`),
-		"cause":   replacing(`"FieldValueInvalid"`, `"FieldValueTooLong"`),
-		"object":  replacing(`"color":"blue"`, `"color":"navy"`),
-		"manager": replacing(`"manager":"bob"`, `"manager":"ann"`),
-		"event":   replacing(`"type":"MODIFIED"`, `"type":"ADDED"`),
+	for name, lie := range map[string]tampering{
+		"code":    {head: func(response *http.Response) { response.StatusCode = min(response.StatusCode, http.StatusConflict) }},
+		"warning": {head: func(response *http.Response) { response.Header.Del("Warning") }},
+		"reason":  {text: `"reason":"AlreadyExists"`, replacement: `"reason":"Conflict"`},
+		"cause":   {text: `"FieldValueInvalid"`, replacement: `"FieldValueTooLong"`},
+		"object":  {text: `"color":"blue"`, replacement: `"color":"navy"`},
+		"manager": {text: `"manager":"bob"`, replacement: `"manager":"ann"`},
+		"event":   {text: `"type":"MODIFIED"`, replacement: `"type":"ADDED"`},
 	} {
 		lying := rivals{cluster: r.cluster, workspace: rest.CopyConfig(r.workspace)}
-		lying.workspace.Wrap(func(next http.RoundTripper) http.RoundTripper { return tampering{next, change} })
+		lying.workspace.Wrap(lie.around)
 		pair := lying.pair(t)
 		pair.Walk(configMaps, "false-"+name, 1, 200)
 		if _, differs := errors.AsType[*differential.Difference](pair.Err()); !differs {
@@ -136,33 +136,39 @@ func (r rivals) tamper(t *testing.T, configMaps differential.Kind) {
 	}
 }
 
+// tampering changes a response's head, or a text in its body. The replacement may not be the longer.
 type tampering struct {
-	next   http.RoundTripper
-	change func(*http.Response)
+	head              func(*http.Response)
+	text, replacement string
+	next              http.RoundTripper
+}
+
+func (t tampering) around(next http.RoundTripper) http.RoundTripper {
+	t.next = next
+	return t
 }
 
 func (t tampering) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	if err == nil {
-		t.change(response)
+	switch {
+	case err != nil:
+	case t.head != nil:
+		t.head(response)
+	default:
+		response.Body = tamperedBody{response.Body, t}
 	}
 	return response, err
 }
 
-// replacing replaces text in a body as it is read. The replacement may not be the longer.
-func replacing(old, replacement string) func(*http.Response) {
-	return func(response *http.Response) { response.Body = replacer{response.Body, []byte(old), []byte(replacement)} }
-}
-
-type replacer struct {
+type tamperedBody struct {
 	io.ReadCloser
 
-	old, replacement []byte
+	lie tampering
 }
 
-func (r replacer) Read(buffer []byte) (int, error) {
-	n, err := r.ReadCloser.Read(buffer)
-	return copy(buffer, bytes.ReplaceAll(buffer[:n], r.old, r.replacement)), err
+func (b tamperedBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	return copy(buffer, bytes.ReplaceAll(buffer[:n], []byte(b.lie.text), []byte(b.lie.replacement))), err
 }
 
 func differentialData[T any](t *testing.T, file string) T {
