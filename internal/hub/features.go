@@ -49,6 +49,7 @@ func addFeatures(api *server.Server, options server.Options) features {
 	configurable.RegisterTypeChecks()
 	collector.Register(runtime, api.Catalog)
 	roles.Register(runtime)
+	defaults.KeepRootCA(runtime, options.RootCA)
 	tokens.Register(runtime, api.Accounts.SecretToken, options.RootCA)
 
 	members := member.NewTable(runtime)

@@ -66,6 +66,22 @@ func (s *Stored[T]) follow(report func(store.Key, bool, epoch)) {
 // match must depend on its argument alone.
 func (s *Stored[T]) Where(match func(T) bool) Source[store.Key] { return matching[T]{s, match} }
 
+// Named returns the source of the stored objects that have a name. Unlike Where, it decodes none.
+func (s *Stored[T]) Named(name string) Source[store.Key] { return named{s, name} }
+
+type named struct {
+	all  Source[store.Key]
+	name string
+}
+
+func (n named) follow(report func(store.Key, bool, epoch)) {
+	n.all.follow(func(key store.Key, present bool, at epoch) {
+		if key.Name == n.name {
+			report(key, present, at)
+		}
+	})
+}
+
 type matching[T store.Typed] struct {
 	table *Stored[T]
 	match func(T) bool

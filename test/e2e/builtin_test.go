@@ -25,6 +25,16 @@ func TestADeletedNamespaceKeepsItsOtherObjectsUntilItsPodsAreGone(t *testing.T) 
 	s.awaitGone("namespace", "shop")
 }
 
+func TestTheRootCAComesBackAfterAnEdit(t *testing.T) {
+	t.Parallel()
+	s := newWorkspace(t)
+	read := []string{"get", "configmap", "kube-root-ca.crt", "-o", "jsonpath={.data}"}
+	original := s.kubectl(read...)
+	contains(t, original, "BEGIN CERTIFICATE")
+	s.kubectl("patch", "configmap", "kube-root-ca.crt", "-p", `{"data": {"ca.crt": "", "more": "data"}}`)
+	s.await(original, read...)
+}
+
 func TestApprovingACertificateTakesARightOnItsSigner(t *testing.T) {
 	t.Parallel()
 	_, key, err := ed25519.GenerateKey(nil)
