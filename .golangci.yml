@@ -18,6 +18,9 @@ linters:
   enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # It does not see that a generic type's method serves a generic interface.
+      - {linters: [unused], path: internal/reconcile/, text: '\.follow is unused'}
   settings:
     # Imports point down only: commands, the hub, features, engines, the API. Features do not import each other.
     depguard:

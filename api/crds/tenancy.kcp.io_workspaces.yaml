@@ -57,13 +57,35 @@ spec:
             type: object
           spec:
             default: {}
-            description: 'WorkspaceSpec may be left out: the hub fills in every field,
-              and none can change afterwards.'
+            description: 'WorkspaceSpec may be left out: the hub fills in what it
+              needs. No field can change afterwards.'
             properties:
               URL:
                 description: URL is the workspace's address, for the server field
                   of a kubeconfig. The hub sets it.
                 type: string
+              admins:
+                description: |-
+                  Admins start as its administrators, beside the creator. A service account that creates a workspace
+                  cannot enter it, and so should name some.
+                items:
+                  description: WorkspaceAdmin is a user or a group.
+                  properties:
+                    kind:
+                      enum:
+                      - User
+                      - Group
+                      type: string
+                    name:
+                      minLength: 1
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               cluster:
                 description: Cluster is the workspace's ID, which the hub chooses.
                   No other workspace ever has it.

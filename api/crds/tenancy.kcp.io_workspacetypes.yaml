@@ -73,7 +73,7 @@ spec:
                   x-kubernetes-validations:
                   - message: the only exports are root's tenancy.kcp.io and topology.kcp.io
                     rule: self.export in ['tenancy.kcp.io', 'topology.kcp.io'] &&
-                      (!has(self.path) || self.path in ['', 'root'])
+                      (!has(self.path) || size(self.path) == 0 || self.path == 'root')
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic

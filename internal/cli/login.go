@@ -20,6 +20,7 @@ import (
 	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/cli/login"
+	"github.com/atoll-dev/atoll/internal/cli/workspace"
 )
 
 type loginCommand struct {
@@ -51,23 +52,30 @@ func (c *loginCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.askHub(cmd, config); err != nil {
 		return err
 	}
+	name := cmp.Or(*c.flags.Context, host)
+	if err := login.CheckName(*c.flags.KubeConfig, name); err != nil {
+		return err
+	}
+	c.options.Profile = name
 	token, err := c.options.SignIn(cmd.Context(), cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
 	config.BearerToken = token.ID
-	workspace, username, err := whoAmI(cmd, config)
+	current, username, err := whoAmI(cmd, config)
 	if err != nil {
 		return err
+	}
+	if err := workspace.Enter(cmd.Context(), current); err != nil {
+		return fmt.Errorf("you are signed in as %s, but %w", username, err)
 	}
 	user, err := c.options.User()
 	if err != nil {
 		return err
 	}
-	name := cmp.Or(*c.flags.Context, host)
-	file, err := login.Save(*c.flags.KubeConfig, name, &clientcmdapi.Cluster{Server: workspace.URL(), CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName}, user)
+	file, err := login.Save(*c.flags.KubeConfig, name, &clientcmdapi.Cluster{Server: current.URL(), CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName}, user)
 	if err == nil {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "signed in as %s; context %s in %s is current, in workspace %s\n", username, name, file, workspace.Path)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "signed in as %s; context %s in %s is current, in workspace %s\n", username, name, file, current.Path)
 	}
 	return err
 }
@@ -106,11 +114,11 @@ func (c *loginCommand) askHub(cmd *cobra.Command, config *rest.Config) error {
 
 // whoAmI proves that the hub accepts a token. It asks in the root, which every user may enter.
 func whoAmI(cmd *cobra.Command, config *rest.Config) (*client.Workspace, string, error) {
-	workspace, err := client.Connect(cmd.Context(), config)
+	named, err := client.Connect(cmd.Context(), config)
 	if err != nil {
 		return nil, "", fmt.Errorf("the provider signed you in, but %w", err)
 	}
-	root, err := workspace.At(client.Root)
+	root, err := named.At(client.Root)
 	if err != nil {
 		return nil, "", err
 	}
@@ -118,7 +126,7 @@ func whoAmI(cmd *cobra.Command, config *rest.Config) (*client.Workspace, string,
 	if err != nil {
 		return nil, "", err
 	}
-	return workspace, review.Status.UserInfo.Username, nil
+	return named, review.Status.UserInfo.Username, nil
 }
 
 func newLoginTokenCommand() *cobra.Command {
@@ -142,6 +150,7 @@ func newLoginTokenCommand() *cobra.Command {
 		},
 	}
 	options.AddFlags(cmd.Flags())
+	cmd.Flags().StringVar(&options.Profile, "profile", "", "Name under which the tokens are kept")
 	cmd.Flags().StringVar(&options.Issuer, "issuer", "", "URL of the OIDC provider")
 	cmd.Flags().BytesBase64Var(&ca, "issuer-ca", nil, "The provider's CA, as base64 of PEM")
 	return cmd

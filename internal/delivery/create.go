@@ -17,7 +17,7 @@ import (
 func (s *sending) absent() (Observation, error) {
 	if isJob(s.copy.Object.GroupKind) {
 		if observation, past := s.pastRun(); past {
-			return observation, nil
+			return s.unlessStillThere(observation)
 		}
 	}
 	if namespace := s.copy.Object.Namespace; namespace != "" {

@@ -28,12 +28,14 @@ type Engine struct {
 	ledgers *reconcile.Stored[*fleetv1.Ledger]
 	jobs    *reconcile.Stored[*batchv1.Job]
 
-	ordersFor    *reconcile.Index[store.Key, Source, Order]
-	wantsOf      *reconcile.Index[Copy, WantKey, Want]
-	wantsBy      *reconcile.Index[Source, WantKey, Want]
-	scalersOf    *reconcile.Index[scaleTarget, WantKey, Want]
-	kindsWanted  *reconcile.Index[store.Key, wantedKind, struct{}]
-	recorded     recorded
+	ordersFor   *reconcile.Index[store.Key, Source, Order]
+	wantsOf     *reconcile.Index[Copy, WantKey, Want]
+	wantsBy     *reconcile.Index[Source, WantKey, Want]
+	scalersOf   *reconcile.Index[scaleTarget, WantKey, Want]
+	kindsWanted *reconcile.Index[store.Key, wantedKind, struct{}]
+	recorded    recorded
+	// unwritten says why a cluster's ledger could not be written.
+	unwritten    *reconcile.Table[store.Key, string]
 	observations *reconcile.Table[Copy, Observation]
 	observedIn   *reconcile.Index[site, Copy, Observation]
 	histories    *reconcile.Table[Copy, history]
@@ -65,6 +67,7 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		ledgers:      reconcile.NewStored[*fleetv1.Ledger](r, fleetv1.LedgerResource),
 		jobs:         reconcile.NewStored[*batchv1.Job](r, batchv1.SchemeGroupVersion.WithResource("jobs")),
 		recorded:     newRecorded(r),
+		unwritten:    reconcile.NewTable[store.Key, string](r, nil),
 		observations: reconcile.NewTable[Copy, Observation](r, nil),
 		histories:    reconcile.NewTable[Copy, history](r, nil),
 		usable:       reconcile.NewTable[Copy, bool](r, nil),

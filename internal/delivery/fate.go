@@ -45,9 +45,9 @@ func judge(c Copy, live metav1.Object, claims []fleetv1.LedgerClaim, orders map[
 			claim.DeletionPolicy = order.DeletionPolicy
 		}
 		switch {
-		case order.Served != nil && !order.Served.Has(c.Object.GroupKind):
+		case order.lostDefinition(c.Object.GroupKind, live):
 			v.fate = Undefined
-		case order.UnsureOfClusters && !order.covers(c.Cluster),
+		case order.UnsureOfClusters && !order.covers(c.Cluster) && !slices.Contains(order.Leaving, c.Cluster.Name),
 			order.UnsureOfObjects && !Selects(order.Resources, c.Object, live.GetLabels()):
 			v.fate = max(v.fate, Hold)
 		case claim.DeletionPolicy == fleetv1.DeletionPolicyOrphan:
@@ -66,13 +66,21 @@ func judge(c Copy, live metav1.Object, claims []fleetv1.LedgerClaim, orders map[
 }
 
 // bearingOn returns the claims that a copy can have been sent under. If none selects it, as after an
-// edit of its labels on the member, that is any of them.
+// edit of its labels on the member, that is those which select its kind by label.
 func bearingOn(object ObjectID, live metav1.Object, claims []fleetv1.LedgerClaim) []fleetv1.LedgerClaim {
+	if object.IsNamespace() {
+		return claims
+	}
 	selecting := slices.DeleteFunc(slices.Clone(claims), func(claim fleetv1.LedgerClaim) bool {
 		return !Selects(claim.Resources, object, live.GetLabels())
 	})
-	if len(selecting) == 0 || object.IsNamespace() {
-		return claims
+	if len(selecting) > 0 {
+		return selecting
 	}
-	return selecting
+	return slices.DeleteFunc(slices.Clone(claims), func(claim fleetv1.LedgerClaim) bool {
+		return !slices.ContainsFunc(claim.Resources, func(selector fleetv1.ResourceSelector) bool {
+			selector.LabelSelector = nil
+			return Matches(selector, object, nil)
+		})
+	})
 }

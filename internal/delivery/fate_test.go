@@ -6,7 +6,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -20,6 +19,9 @@ func TestAnUnwantedCopyGetsThePolicyThatItWasSentUnder(t *testing.T) {
 	deletes := fleetv1.LedgerClaim{Source: "a", DeletionPolicy: fleetv1.DeletionPolicyDelete}
 	orphans := fleetv1.LedgerClaim{Source: "b", DeletionPolicy: fleetv1.DeletionPolicyOrphan}
 	orphansOther := fleetv1.LedgerClaim{Source: "b", DeletionPolicy: fleetv1.DeletionPolicyOrphan, Resources: only("other")}
+	deletesOther := fleetv1.LedgerClaim{Source: "a", DeletionPolicy: fleetv1.DeletionPolicyDelete, Resources: only("other")}
+	deletesByLabel := fleetv1.LedgerClaim{Source: "a", DeletionPolicy: fleetv1.DeletionPolicyDelete, Resources: only("")}
+	deletesByLabel.Resources[0].LabelSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}
 
 	tests := map[string]struct {
 		kind   string
@@ -29,20 +31,23 @@ func TestAnUnwantedCopyGetsThePolicyThatItWasSentUnder(t *testing.T) {
 		order *Order
 		want  Fate
 	}{
-		"no claim proves nothing":                {kind: "ConfigMap", want: Unclaimed},
-		"a deleted placement's policy lasts":     {kind: "ConfigMap", claims: claims{deletes}, want: Delete},
-		"a placement knows better than a ledger": {kind: "ConfigMap", claims: claims{deletes}, order: &Order{DeletionPolicy: fleetv1.DeletionPolicyOrphan}, want: Orphan},
-		"of two policies the gentler wins":       {kind: "ConfigMap", claims: claims{orphans, deletes}, want: Orphan},
-		"a claim on other objects has no say":    {kind: "ConfigMap", claims: claims{deletes, orphansOther}, want: Delete},
-		"unless there is no other":               {kind: "ConfigMap", claims: claims{orphansOther}, want: Orphan},
-		"a claim is left":                        {kind: "PersistentVolumeClaim", claims: claims{deletes}, want: Protect},
-		"unless it is annotated":                 {kind: "PersistentVolumeClaim", prune: "true", claims: claims{deletes}, want: Delete},
-		"which does not overrule Orphan":         {kind: "PersistentVolumeClaim", prune: "true", claims: claims{orphans}, want: Orphan},
-		"a lost definition prunes nothing":       {kind: "Widget", claims: claims{deletes}, order: &Order{Served: sets.New(schema.GroupKind{Kind: "Pod"})}, want: Undefined},
-		"a misspelt kind prunes nothing":         {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfObjects: true, Resources: only("other")}, want: Hold},
-		"but what is still selected":             {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfObjects: true, Resources: only("x")}, want: Delete},
-		"a misspelt cluster prunes nothing":      {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfClusters: true}, want: Hold},
-		"but on a cluster still selected":        {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfClusters: true, Clusters: []string{"eu"}}, want: Delete},
+		"no claim proves nothing":                         {kind: "ConfigMap", want: Unclaimed},
+		"a deleted placement's policy lasts":              {kind: "ConfigMap", claims: claims{deletes}, want: Delete},
+		"a placement knows better than a ledger":          {kind: "ConfigMap", claims: claims{deletes}, order: &Order{DeletionPolicy: fleetv1.DeletionPolicyOrphan}, want: Orphan},
+		"of two policies the gentler wins":                {kind: "ConfigMap", claims: claims{orphans, deletes}, want: Orphan},
+		"a claim on other objects has no say":             {kind: "ConfigMap", claims: claims{deletes, orphansOther}, want: Delete},
+		"even if there is no other":                       {kind: "ConfigMap", claims: claims{deletesOther}, want: Unclaimed},
+		"a copy may have lost the label that selected it": {kind: "ConfigMap", claims: claims{deletesByLabel}, want: Delete},
+		"a definition made anew prunes nothing":           {kind: "Widget", claims: claims{deletes}, order: &Order{Served: map[schema.GroupKind]types.UID{{Kind: "Widget"}: "new"}}, want: Undefined},
+		"a cluster being unjoined is no doubt":            {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfClusters: true, Leaving: []string{"eu"}}, want: Delete},
+		"a claim is left":                                 {kind: "PersistentVolumeClaim", claims: claims{deletes}, want: Protect},
+		"unless it is annotated":                          {kind: "PersistentVolumeClaim", prune: "true", claims: claims{deletes}, want: Delete},
+		"which does not overrule Orphan":                  {kind: "PersistentVolumeClaim", prune: "true", claims: claims{orphans}, want: Orphan},
+		"a lost definition prunes nothing":                {kind: "Widget", claims: claims{deletes}, order: &Order{Served: map[schema.GroupKind]types.UID{{Kind: "Pod"}: ""}}, want: Undefined},
+		"a misspelt kind prunes nothing":                  {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfObjects: true, Resources: only("other")}, want: Hold},
+		"but what is still selected":                      {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfObjects: true, Resources: only("x")}, want: Delete},
+		"a misspelt cluster prunes nothing":               {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfClusters: true}, want: Hold},
+		"but on a cluster still selected":                 {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfClusters: true, Clusters: []string{"eu"}}, want: Delete},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

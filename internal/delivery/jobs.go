@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -36,6 +37,8 @@ type seenJobs struct {
 	query            member.Query
 	owner            stamp.Owner
 	present, deleted []*member.Object
+	// orphaned tells those of the deleted that may only have lost their labels, at the hub's own hand.
+	orphaned func(*member.Object) bool
 }
 
 func (e *Engine) seenJobs(pass *reconcile.Pass, cluster store.Key) seenJobs {
@@ -44,6 +47,10 @@ func (e *Engine) seenJobs(pass *reconcile.Pass, cluster store.Key) seenJobs {
 		return seenJobs{}
 	}
 	seen := seenJobs{query: query, owner: e.Owner(cluster.Workspace), deleted: e.objects.ListDeleted(pass, query)}
+	seen.orphaned = func(job *member.Object) bool {
+		c := Copy{cluster, ObjectID{jobKind(), job.Namespace, job.Name}}
+		return !e.wantsOf.Has(pass, c) && e.verdict(pass, c, job).fate == Orphan
+	}
 	// Jobs that are unknown add nothing, and absence removes nothing.
 	seen.present, _ = e.objects.List(pass, query, "")
 	return seen
@@ -53,7 +60,7 @@ func (e *Engine) seenJobs(pass *reconcile.Pass, cluster store.Key) seenJobs {
 func (s seenJobs) update(jobs []fleetv1.LedgerJob) []fleetv1.LedgerJob {
 	for _, job := range s.deleted {
 		jobs = s.enter(jobs, job)
-		if i := findJob(jobs, runOf(job)); i >= 0 && jobs[i].Outcome == "" && s.owner.Made(jobKind(), job) {
+		if i := findJob(jobs, runOf(job)); i >= 0 && jobs[i].Outcome == "" && s.owner.Made(jobKind(), job) && !s.orphaned(job) {
 			jobs = slices.Delete(jobs, i, i+1)
 		}
 	}
@@ -98,7 +105,7 @@ func (s *sending) pastRun() (Observation, bool) {
 	}
 	ledger, stored := s.ledgers.Get(s.pass, s.copy.Cluster)
 	if !stored {
-		return awaitingLedger(), true
+		return s.awaitingLedger(), true
 	}
 	if i := findJob(ledger.Spec.Jobs, s.run()); i >= 0 {
 		return pastJob(ledger.Spec.Jobs[i].Outcome), true
@@ -116,10 +123,33 @@ func pastJob(outcome string) Observation {
 }
 
 // isEarlierRun reports whether a copy was made for a Job that has since been deleted from the workspace
-// and made anew, and should go as it would have if the hub had looked in between.
+// and made anew.
 func (s *sending) isEarlierRun(live *member.Object) bool {
-	if !isJob(s.copy.Object.GroupKind) || runOf(live) == "" || runOf(live) == s.run() {
-		return false
+	return isJob(s.copy.Object.GroupKind) && runOf(live) != "" && runOf(live) != s.run()
+}
+
+// replaceEarlierRun has such a copy go as it would have if the hub had looked in between. No update can
+// turn it into the new run. Its going brings the next run of the sender.
+func (s *sending) replaceEarlierRun(live *member.Object) (Observation, error) {
+	if s.verdict(s.pass, s.copy, live).fate != Delete {
+		s.history.occupied = true
+		s.objects.Need(s.pass, s.placesQuery(), s.copy)
+		return Observation{State: Conflict, Message: "is there from an earlier Job of that name, which the deletionPolicy leaves; delete it there to have this one run"}, nil
 	}
-	return s.verdict(s.pass, s.copy, live).fate == Delete
+	if err := s.pass.Confirm(s.copy.Cluster.Workspace); err != nil {
+		return Observation{}, err
+	}
+	return pending("replaces an earlier Job of that name"), s.client().delete(live)
+}
+
+// unlessStillThere returns the observation of a past run, unless the Job is there without its labels.
+func (s *sending) unlessStillThere(past Observation) (Observation, error) {
+	live, err := s.client().get(s.copy.Object.Name)
+	switch {
+	case err == nil && s.isOurs(live) && runOf(live) == s.run():
+		return s.present(live)
+	case err != nil && !apierrors.IsNotFound(err):
+		return Observation{}, err
+	}
+	return past, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
@@ -42,6 +43,9 @@ func (e *Engine) keepLedger(pass *reconcile.Pass, cluster store.Key) error {
 	default:
 		_, err = e.ledgers.Create(pass, cluster.Workspace, next)
 	}
+	if err != nil && !apierrors.IsConflict(err) {
+		e.unwritten.Put(pass, cluster, clip(err.Error()))
+	}
 	return err
 }
 
@@ -50,8 +54,12 @@ func (e *Engine) nextRecord(pass *reconcile.Pass, cluster store.Key, record flee
 	m, joined := e.members.Get(pass, cluster)
 	switch {
 	case !joined:
-		// Its copies stay as they are, also if it joins again. Only its Jobs must still not run twice.
-		record.Kinds, record.Claims = nil, nil
+		// Its copies stay as they are. If it joins again, its Jobs must still not run twice, and no other
+		// source may delete what was to be orphaned.
+		record.Claims = slices.DeleteFunc(record.Claims, func(claim fleetv1.LedgerClaim) bool { return claim.DeletionPolicy != fleetv1.DeletionPolicyOrphan })
+		if len(record.Claims) == 0 {
+			record.Kinds = nil
+		}
 	case m.ID != "" && m.ID != record.Member:
 		record = fleetv1.LedgerSpec{Member: m.ID}
 	}
@@ -103,12 +111,21 @@ func (e *Engine) inSight(pass *reconcile.Pass, cluster store.Key, kind fleetv1.L
 	return err == nil || errors.Is(err, member.ErrNotServed)
 }
 
-// nextKinds returns the kinds that are wanted, and those that were. Once no claim is left, only the
-// kinds of which a copy remains are worth a watch.
+// wanter holds the watches of the kinds that are wanted on a cluster, before its ledger has them.
+type wanter store.Key
+
+// nextKinds returns the kinds that are wanted, and those that were. A kind enters once the hub has read
+// it there, since nothing is sent before that. Once no claim is left, only the kinds of which a copy
+// remains are worth a watch.
 func (e *Engine) nextKinds(pass *reconcile.Pass, cluster store.Key, record fleetv1.LedgerSpec) []fleetv1.LedgerKind {
 	var kinds []fleetv1.LedgerKind
 	for _, wanted := range e.kindsWanted.Keys(pass, cluster) {
-		kinds = append(kinds, fleetv1.LedgerKind{GroupVersionKind: metav1.GroupVersionKind(wanted.kind.GroupVersionKind), Resource: wanted.kind.Resource})
+		kind := fleetv1.LedgerKind{GroupVersionKind: metav1.GroupVersionKind(wanted.kind.GroupVersionKind), Resource: wanted.kind.Resource}
+		query := e.copiesQuery(cluster, wanted.kind)
+		e.objects.Need(pass, query, wanter(cluster))
+		if slices.Contains(record.Kinds, kind) || e.objects.Known(pass, query) == nil {
+			kinds = append(kinds, kind)
+		}
 	}
 	for _, kind := range record.Kinds {
 		if hasKind(kinds, kind) {

@@ -89,13 +89,14 @@ func (e *Engine) PolicyRecorded(pass *reconcile.Pass, source Source, policy flee
 	})
 }
 
-// Looking reports whether the hub has yet to read some kind that a member may hold copies of. Until
-// it has, there may be more leftovers than it knows.
-func (e *Engine) Looking(pass *reconcile.Pass, cluster store.Key) bool {
-	for _, query := range e.recorded.kindsOn.List(pass, cluster) {
-		if errors.Is(e.objects.Known(pass, query), member.ErrUnsynced) {
-			return true
+// Unread returns the kinds that a member may hold copies of and the hub cannot see now, with the reasons.
+// While there are any, there may be more leftovers than it knows.
+func (e *Engine) Unread(pass *reconcile.Pass, cluster store.Key) map[schema.GroupKind]error {
+	unread := map[schema.GroupKind]error{}
+	for key, query := range e.recorded.kindsOn.List(pass, cluster) {
+		if err := e.objects.Known(pass, query); err != nil && !errors.Is(err, member.ErrNotServed) {
+			unread[key.kind] = err
 		}
 	}
-	return false
+	return unread
 }

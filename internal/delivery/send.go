@@ -82,7 +82,7 @@ func (s *sending) deliver(wants map[WantKey]Want) (Observation, error) {
 		return Observation{State: Delivered, Notes: []string{"came from that cluster, and is not sent back"}}, nil
 	}
 	if !s.isRecorded(wants) {
-		return awaitingLedger(), nil
+		return s.awaitingLedger(), nil
 	}
 	live, err := s.objects.Get(s.pass, s.copy.under(s.query))
 	switch {
@@ -112,7 +112,16 @@ func (s *sending) isRecorded(wants map[WantKey]Want) bool {
 	})
 }
 
-func awaitingLedger() Observation { return pending("waits for the cluster's ledger to be written") }
+// awaitingLedger is the observation of a copy that the ledger does not cover yet, and tells what stands in the way.
+func (s *sending) awaitingLedger() Observation {
+	if err := s.objects.Known(s.pass, s.copiesQuery(s.copy.Cluster, s.want.Kind)); err != nil && !errors.Is(err, member.ErrUnsynced) {
+		return s.unseen(err)
+	}
+	if failure, failed := s.unwritten.Get(s.pass, s.copy.Cluster); failed {
+		return refused("cannot be delivered, because the hub cannot write the cluster's ledger: %s", failure)
+	}
+	return pending("waits for the cluster's ledger to be written")
+}
 
 // unseen is the observation of a copy whose kind the hub cannot read on the member.
 func (s *sending) unseen(why error) Observation {

@@ -27,7 +27,7 @@ func (s *sending) present(live *member.Object) (Observation, error) {
 	}
 	s.usable = true
 	if s.isEarlierRun(live) {
-		return s.replace(live)
+		return s.replaceEarlierRun(live)
 	}
 	comparison, err := s.compare(live, false)
 	autoscaled := false
@@ -62,14 +62,6 @@ func (s *sending) compare(live *member.Object, autoscaled bool) (*drift.Comparis
 		comparison.LeaveReplicas()
 	}
 	return comparison, err
-}
-
-// replace deletes a copy that no update can turn into what is wanted. Its going brings the next run.
-func (s *sending) replace(live *member.Object) (Observation, error) {
-	if err := s.pass.Confirm(s.copy.Cluster.Workspace); err != nil {
-		return Observation{}, err
-	}
-	return pending("replaces an earlier Job of that name"), s.client().delete(live)
 }
 
 // sent takes in the member's answer to an apply.

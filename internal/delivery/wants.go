@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/manifest"
@@ -71,9 +70,20 @@ type Order struct {
 	// UnsureOfClusters and UnsureOfObjects say that part of the source could not be understood, so
 	// that it may mean more than Clusters or Resources say. What they no longer cover is then not pruned.
 	UnsureOfClusters, UnsureOfObjects bool
-	// Served are the kinds that the workspace has, or nil if the source is being deleted. Objects that
-	// vanish with their definition are not pruned.
-	Served sets.Set[schema.GroupKind]
+	// Leaving are the clusters that are being unjoined, of which there is no doubt.
+	Leaving []string
+	// Served are the kinds that the workspace has, each with the UID of its definition unless it is built
+	// in, or nil if the source is being deleted. Objects that vanish with their definition are not pruned.
+	Served map[schema.GroupKind]types.UID
+}
+
+// DefinitionAnnotation on the copy of a custom resource holds the UID of its definition in the workspace.
+const DefinitionAnnotation = "fleet.atoll.dev/definition"
+
+// lostDefinition reports whether the definition that a copy was made under is gone, even if another has its name.
+func (o Order) lostDefinition(kind schema.GroupKind, live metav1.Object) bool {
+	definition, served := o.Served[kind]
+	return o.Served != nil && (!served || definition != "" && string(definition) != live.GetAnnotations()[DefinitionAnnotation])
 }
 
 func (o Order) covers(cluster store.Key) bool {

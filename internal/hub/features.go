@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apiserver/pkg/admission"
 
+	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
+	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/access"
 	"github.com/atoll-dev/atoll/internal/fleet/clusters"
@@ -60,8 +62,9 @@ func addFeatures(api *server.Server, options server.Options) features {
 	routes := placed.Routes(api.Authorizer)
 	maps.Copy(routes, workspaces.Routes())
 	return features{tenancy: workspaces, extensions: server.Extensions{
-		Routes:   routes,
-		Services: workspaces.Services(),
+		Routes:    routes,
+		Services:  workspaces.Services(),
+		Fallbacks: []server.Fallback{{Workspace: corev1alpha1.Root, Resource: tenancyv1alpha1.Workspaces.GroupResource(), Handler: workspaces.EnterableChildren()}},
 		Admission: slices.Concat(
 			[]admission.Interface{
 				lifecycle,
@@ -70,7 +73,8 @@ func addFeatures(api *server.Server, options server.Options) features {
 				crds,
 				signers.NewAdmission(api.Authorizer),
 				clusters.NewAdmission(api.Authorizer),
-				placements.NewAdmission(),
+				placements.NewAdmission(runtime),
+				delivery.NewAllocationKeeper(),
 				delivery.NewAdmission(authn.IsHub),
 			},
 			configurable.Configurable(),

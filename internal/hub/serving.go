@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
+	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	"sigs.k8s.io/yaml"
 
 	"github.com/atoll-dev/atoll/api/crds"
 	"github.com/atoll-dev/atoll/internal/egress"
@@ -79,10 +82,21 @@ func (o Options) addUsers(ctx context.Context, options *server.Options) (err err
 	return err
 }
 
-// checkAudit refuses half an audit log, with which upstream would log nothing and say nothing.
+// checkAudit refuses half an audit log, or a policy with a misspelt field. With either, upstream would
+// start and log nothing.
 func (o Options) checkAudit() error {
-	if o.Audit != nil && (o.Audit.PolicyFile == "") != (o.Audit.LogOptions.Path == "") {
+	if o.Audit == nil || o.Audit.PolicyFile == "" && o.Audit.LogOptions.Path == "" {
+		return nil
+	}
+	if o.Audit.PolicyFile == "" || o.Audit.LogOptions.Path == "" {
 		return errors.New("an audit log needs both --audit-policy-file and --audit-log-path")
+	}
+	content, err := os.ReadFile(o.Audit.PolicyFile)
+	if err == nil {
+		err = yaml.UnmarshalStrict(content, &auditv1.Policy{})
+	}
+	if err != nil {
+		return fmt.Errorf("audit policy %s: %w", o.Audit.PolicyFile, err)
 	}
 	return errors.Join(o.Audit.Validate()...)
 }

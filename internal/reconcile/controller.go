@@ -8,8 +8,7 @@ import (
 )
 
 const (
-	// defaultWorkers is many lanes' worth, because a workspace's webhooks can hold up every write to it.
-	defaultWorkers = 256
+	defaultWorkers = 32
 	defaultPerLane = 8
 	// derivationWorkers is small because derivations only compute.
 	derivationWorkers = 4
@@ -28,7 +27,9 @@ type Controller[K comparable] struct {
 	// Lane groups the keys, by workspace or by member. Lanes are served in turn.
 	// It defaults to the workspace of a store.Key, and to one lane for other keys.
 	Lane func(K) string
-	// Workers and PerLane limit the runs at once, in all and in one lane. They default to 256 and 8.
+	// Workers and PerLane limit the runs at once, in all and in one lane. They default to 32 and 8.
+	// A run that takes over a second stops counting against Workers, so that lanes which hang, as behind
+	// a workspace's broken webhook, hold up no other.
 	Workers, PerLane int
 }
 

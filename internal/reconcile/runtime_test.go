@@ -95,12 +95,12 @@ func TestAFailureIsRetriedAndAStallWaitsForAnInput(t *testing.T) {
 	}
 }
 
-func TestABlockedLaneDelaysNoOther(t *testing.T) {
+func TestABlockedLaneStopsNoOtherEvenIfItHasEveryWorker(t *testing.T) {
 	f := open(t)
 	keys := reconcile.NewTable[string, struct{}](f.Runtime, nil)
 	done, unblock := make(chan string), make(chan struct{})
 	reconcile.Register(f.Runtime, reconcile.Controller[string]{
-		Name: "test", Workers: 2, PerLane: 1,
+		Name: "test", Workers: 1, PerLane: 1,
 		Lane: func(key string) string { return key[:4] },
 		Run: func(_ *reconcile.Pass, key string) error {
 			if strings.HasPrefix(key, "dead") {

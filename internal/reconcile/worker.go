@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	slowRun    = time.Second
 	firstRetry = 20 * time.Millisecond
 	lastRetry  = 30 * time.Second
 )
@@ -20,17 +21,30 @@ const (
 func (r *Runtime) work(pass *Pass) {
 	q := pass.task.queue
 	for pass != nil {
+		slow := time.AfterFunc(slowRun, func() { r.replaceWorker(q) })
 		err := r.run(pass)
+		replaced := !slow.Stop()
 		pass.commitRows(err)
 		pass.task.log(pass, err)
 
 		r.mu.Lock()
 		r.conclude(pass, err)
-		if pass = r.next(q); pass == nil {
+		if replaced {
+			pass = nil
+			r.dispatch(q)
+		} else if pass = r.next(q); pass == nil {
 			q.active--
 		}
 		r.mu.Unlock()
 	}
+}
+
+// replaceWorker gives the place of a worker whose run is slow to another. The slow one ends with that run.
+func (r *Runtime) replaceWorker(q *queue) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	q.active--
+	r.dispatch(q)
 }
 
 func (r *Runtime) run(pass *Pass) (err error) {

@@ -51,9 +51,9 @@ func (s *Server) genericConfig(admit admission.Interface, dispatch *dispatcher) 
 	config.AdmissionControl = admit
 	config.BuildHandlerChainFunc = func(builtIn http.Handler, c *genericserver.Config) http.Handler {
 		dispatch.builtIn = builtIn
-		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(withWorkspaceLimit(dispatch, c.LongRunningFunc)), c))
+		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(s.withFallback(withWorkspaceLimit(dispatch, c.LongRunningFunc))), c))
 	}
-	config.MaxRequestsInFlight, config.MaxMutatingRequestsInFlight = hubInFlight, hubInFlight
+	config.MaxRequestsInFlight, config.MaxMutatingRequestsInFlight = 0, 0
 	config.ReadyzChecks = append(config.ReadyzChecks, healthz.NamedCheck("etcd", s.checkEtcd))
 	config.ShutdownSendRetryAfter, config.ShutdownWatchTerminationGracePeriod = true, time.Second
 	config.EnableIndex = false

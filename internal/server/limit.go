@@ -1,23 +1,22 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"sync"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/atoll-dev/atoll/internal/server/authn"
+	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-const (
-	// workspaceInFlight is how many requests, other than watches, one workspace may have under way.
-	workspaceInFlight = 256
-	// hubInFlight is how many reads, and how many writes, all may have together. It is several workspaces'
-	// worth, so that one whose webhook hangs leaves room for the others.
-	hubInFlight = 8 * workspaceInFlight
-)
+// workspaceInFlight is how many requests, other than watches, one workspace may have under way. There is
+// no such limit for the hub as a whole, which a few workspaces with hanging webhooks would use up.
+const workspaceInFlight = 256
 
 // withWorkspaceLimit answers 429, which clients retry, to a workspace that is over its limit.
 func withWorkspaceLimit(next http.Handler, isLongRunning request.LongRunningRequestCheck) http.Handler {
@@ -33,7 +32,7 @@ func withWorkspaceLimit(next http.Handler, isLongRunning request.LongRunningRequ
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, _ := request.RequestInfoFrom(r.Context())
-		if workspace := store.WorkspaceFrom(r.Context()); info.IsResourceRequest && !isLongRunning(r, info) && !authn.IsHub(r.Context()) {
+		if workspace := store.WorkspaceFrom(r.Context()); info.IsResourceRequest && !isLongRunning(r, info) && !mustGetThrough(r.Context(), info) {
 			defer add(workspace, -1)
 			if add(workspace, 1) > workspaceInFlight {
 				fail(w, r, apierrors.NewTooManyRequests("this workspace has too many requests under way; try again later", 1))
@@ -42,4 +41,9 @@ func withWorkspaceLimit(next http.Handler, isLongRunning request.LongRunningRequ
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// mustGetThrough picks the requests by which a workspace that is stuck can be mended.
+func mustGetThrough(ctx context.Context, info *request.RequestInfo) bool {
+	return authz.IsHubAdmin(authn.Caller(ctx)) || info.APIGroup == admissionv1.GroupName
 }

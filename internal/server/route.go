@@ -27,8 +27,9 @@ const (
 	servicePrefix   = "/services/"
 
 	// These annotations name the workspace of each audit event.
-	auditPath = "atoll.dev/workspace"
-	auditID   = "atoll.dev/workspace-id"
+	auditPath    = "atoll.dev/workspace"
+	auditID      = "atoll.dev/workspace-id"
+	auditService = "atoll.dev/virtual-workspace"
 )
 
 // target is what a request's URL names.
@@ -36,8 +37,8 @@ type target struct {
 	// workspace is a path or an ID, and empty for a request to the hub itself.
 	workspace string
 	// service and argument are set for a request to a virtual workspace.
-	service  *virtual.Service
-	argument string
+	service               *virtual.Service
+	serviceName, argument string
 	// path is the rest of the URL.
 	path string
 }
@@ -58,7 +59,7 @@ func (s *Server) parseTarget(path string) (target, error) {
 		name, rest, _ := strings.Cut(rest, "/")
 		argument, rest, found := strings.Cut(rest, workspacePrefix)
 		if service, exists := s.services[name]; exists && found {
-			t.service, t.argument, path = &service, argument, workspacePrefix+rest
+			t.service, t.serviceName, t.argument, path = &service, name, argument, workspacePrefix+rest
 		}
 	}
 	rest, inWorkspace := strings.CutPrefix(path, workspacePrefix)
@@ -124,10 +125,11 @@ func (s *Server) nameInAudit(ctx context.Context, t target, id string) context.C
 	if s.generic.AuditBackend == nil || t.workspace == "" {
 		return ctx
 	}
+	ctx = audit.WithAuditContext(ctx)
 	if t.service != nil {
 		id = t.workspace
+		audit.AddAuditAnnotation(ctx, auditService, t.serviceName+"/"+t.argument)
 	}
-	ctx = audit.WithAuditContext(ctx)
 	audit.AddAuditAnnotations(ctx, auditID, id, auditPath, cmp.Or(s.Directory.PathOf(s.options.Runtime.View(ctx), id), t.workspace))
 	return ctx
 }

@@ -68,7 +68,8 @@ type Extensions struct {
 	// authorize for themselves.
 	Routes map[string]http.Handler
 	// Services are virtual workspaces, by the name that follows /services/.
-	Services map[string]virtual.Service
+	Services  map[string]virtual.Service
+	Fallbacks []Fallback
 }
 
 // Server serves all workspaces. Features are built from its exported parts, and then added with Extend.
@@ -83,6 +84,7 @@ type Server struct {
 	bearer      authenticator.Request
 	apis        *builtin.APIs
 	definitions []*apiextensionsv1.CustomResourceDefinition
+	fallbacks   []Fallback
 	services    map[string]virtual.Service
 	generic     *genericserver.GenericAPIServer
 }
@@ -118,7 +120,7 @@ func New(options Options) (*Server, error) {
 
 // Extend completes the server, and returns its handler.
 func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
-	s.services = extensions.Services
+	s.services, s.fallbacks = extensions.Services, extensions.Fallbacks
 	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin}
 	dispatch.routes.HandleFunc("GET "+authn.IssuerConfigurationPath, s.Accounts.ServeIssuer)
 	dispatch.routes.HandleFunc("GET "+authn.IssuerKeysPath, s.Accounts.ServeIssuer)

@@ -12,12 +12,12 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/authn"
 )
 
-// authorize puts off the decision on a request to a virtual workspace until withVisit has let it in.
+// authorize leaves the decision on some requests to withVisit and withFallback, which follow it.
 func (s *Server) authorize(ctx context.Context, attributes authorizer.Attributes) (authorizer.Decision, string, error) {
-	if targetOf(ctx).service == nil || attributes.GetVerb() == "impersonate" {
-		return s.Authorizer.Authorize(ctx, attributes)
+	if targetOf(ctx).service != nil && attributes.GetVerb() != "impersonate" || s.fallbackFor(ctx, attributes) != nil {
+		return authorizer.DecisionAllow, "", nil
 	}
-	return authorizer.DecisionAllow, "", nil
+	return s.Authorizer.Authorize(ctx, attributes)
 }
 
 // withVisit moves a request to a virtual workspace into the workspace that it visits, and authorizes it there.

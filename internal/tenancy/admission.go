@@ -2,6 +2,7 @@ package tenancy
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
@@ -9,8 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
@@ -52,7 +55,12 @@ func (t *Tenancy) Validate(ctx context.Context, a admission.Attributes, _ admiss
 
 func typed[T store.Typed](object runtime.Object) (T, error) {
 	result := store.New[T]()
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.(*unstructured.Unstructured).Object, result); err != nil {
+	// The way through JSON gives errors that name the field.
+	encoded, err := json.Marshal(object)
+	if err == nil {
+		err = json.Unmarshal(encoded, result)
+	}
+	if err != nil {
 		return result, apierrors.NewBadRequest("this is not a valid " + object.GetObjectKind().GroupVersionKind().Kind + ": " + err.Error())
 	}
 	return result, nil
@@ -73,6 +81,9 @@ func (t *Tenancy) admitType(ctx context.Context, a admission.Attributes, kind *t
 	view, workspace := t.runtime.View(ctx), store.WorkspaceFrom(ctx)
 	if t.types.ExtendsItself(view, types.Type{WorkspaceType: kind, Workspace: workspace}) {
 		return admission.NewForbidden(a, errors.New("spec.extend makes a cycle: the type would extend itself"))
+	}
+	if problems := metav1validation.ValidateLabels(kind.Spec.AdditionalWorkspaceLabels, field.NewPath("spec", "additionalWorkspaceLabels")); len(problems) > 0 {
+		return apierrors.NewInvalid(a.GetKind().GroupKind(), kind.Name, problems)
 	}
 	metav1.SetMetaDataAnnotation(&kind.ObjectMeta, corev1alpha1.ClusterAnnotation, workspace)
 	metav1.SetMetaDataAnnotation(&kind.ObjectMeta, corev1alpha1.PathAnnotation, t.directory.PathOf(view, workspace))

@@ -3,10 +3,15 @@ package tenancy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
@@ -79,6 +84,44 @@ func (t *Tenancy) serveEnterable(w http.ResponseWriter, r *http.Request) {
 	}
 	slices.SortFunc(list.Items, func(a, b directoryv1.Entry) int { return cmp.Compare(a.Path, b.Path) })
 	responsewriters.WriteRawJSON(http.StatusOK, list, w)
+}
+
+// EnterableChildren returns a handler that lists those Workspaces of the request's workspace which the
+// user may enter. It is how "kubectl ws tree" starts from the root, and tells of no other workspace.
+func (t *Tenancy) EnterableChildren() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		list, err := t.enterableChildren(r)
+		if err != nil {
+			fail(w, r, err)
+			return
+		}
+		responsewriters.WriteRawJSON(http.StatusOK, list, w)
+	})
+}
+
+func (t *Tenancy) enterableChildren(r *http.Request) (*tenancyv1alpha1.WorkspaceList, error) {
+	byLabel, labelErr := labels.Parse(r.FormValue("labelSelector"))
+	byField, fieldErr := fields.ParseSelector(r.FormValue("fieldSelector"))
+	if err := errors.Join(labelErr, fieldErr); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	view, err := t.runtime.Settled(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	list := &tenancyv1alpha1.WorkspaceList{TypeMeta: metav1.TypeMeta{APIVersion: tenancyv1alpha1.GroupVersion.String(), Kind: "WorkspaceList"}, Items: []tenancyv1alpha1.Workspace{}}
+	for _, id := range t.enterable(view) {
+		cluster, exists := t.directory.Describe(view, id)
+		if !exists || cluster.Spec.Owner == nil || cluster.Spec.Owner.Cluster != store.WorkspaceFrom(view) {
+			continue
+		}
+		child, exists := t.directory.Workspaces.Get(view, store.Key{Workspace: cluster.Spec.Owner.Cluster, Name: cluster.Spec.Owner.Name})
+		if exists && byLabel.Matches(labels.Set(child.Labels)) && byField.Matches(fields.Set{"metadata.name": child.Name}) {
+			list.Items = append(list.Items, *child)
+		}
+	}
+	slices.SortFunc(list.Items, func(a, b tenancyv1alpha1.Workspace) int { return cmp.Compare(a.Name, b.Name) })
+	return list, nil
 }
 
 func (t *Tenancy) enterable(view *reconcile.Pass) []string {

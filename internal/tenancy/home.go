@@ -55,9 +55,9 @@ func (t *Tenancy) home(ctx context.Context) (*tenancyv1alpha1.Workspace, error) 
 	creator := creatorOf(ctx)
 	name := creator.Username
 	if len(validation.IsDNS1123Label(name)) > 0 || strings.HasPrefix(name, hashedPrefix) {
-		name = directory.HomeID(name)
+		name = t.directory.HomeID(name)
 	}
-	id, path := directory.HomeID(name), directory.HomePrefix+directory.Separator+name
+	id, path := t.directory.HomeID(name), directory.HomePrefix+directory.Separator+name
 	cluster, err := t.ensureHome(ctx, id, path, creator)
 	if err != nil {
 		return nil, err

@@ -26,15 +26,17 @@ func newLogicalCluster(id, path string, kind types.Reference) *corev1alpha1.Logi
 
 // reconcileCluster sets up a new workspace, and deletes one that has lost its Workspace.
 func (t *Tenancy) reconcileCluster(pass *reconcile.Pass, id string, cluster *corev1alpha1.LogicalCluster) error {
+	var admins []tenancyv1alpha1.WorkspaceAdmin
 	if owner := cluster.Spec.Owner; owner != nil {
 		workspace, exists := t.directory.Workspaces.Get(pass, store.Key{Workspace: owner.Cluster, Name: owner.Name})
 		if !exists || workspace.UID != owner.UID {
 			return t.directory.LogicalClusters.Delete(pass, id, cluster)
 		}
+		admins = workspace.Spec.Admins
 	}
 	// This happens once. Afterwards the binding is the administrators' to change, and the lists their controllers'.
 	if cluster.Status.Phase == "" {
-		if err := t.bindCreator(pass, id, cluster.Spec.CreatedBy); err != nil {
+		if err := t.bindAdmins(pass, id, cluster.Spec.CreatedBy, admins); err != nil {
 			return err
 		}
 		cluster.Status.Initializers, cluster.Status.Terminators = cluster.Spec.Initializers, cluster.Spec.Terminators
@@ -46,11 +48,15 @@ func (t *Tenancy) reconcileCluster(pass *reconcile.Pass, id string, cluster *cor
 	return nil
 }
 
-func (t *Tenancy) bindCreator(pass *reconcile.Pass, id string, creator *corev1alpha1.Creator) error {
+func (t *Tenancy) bindAdmins(pass *reconcile.Pass, id string, creator *corev1alpha1.Creator, others []tenancyv1alpha1.WorkspaceAdmin) error {
 	if _, exists := t.bindings.Get(pass, store.Key{Workspace: id, Name: adminBinding}); exists || creator == nil {
 		return nil
 	}
-	_, err := t.bindings.Create(pass, id, clusterBinding(adminBinding, "cluster-admin", rbacv1.UserKind, creator.Username))
+	binding := clusterBinding(adminBinding, "cluster-admin", rbacv1.UserKind, creator.Username)
+	for _, admin := range others {
+		binding.Subjects = append(binding.Subjects, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: admin.Kind, Name: admin.Name})
+	}
+	_, err := t.bindings.Create(pass, id, binding)
 	return err
 }
 

@@ -78,7 +78,8 @@ func (t *Tenancy) addControllers(pass *reconcile.Pass, cluster *corev1alpha1.Log
 	}
 	lineage, err := t.types.Lineage(pass, own)
 	for _, kind := range lineage {
-		if kind.Spec.Initializer {
+		// In kcp, the initializer of root:universal makes what a workspace here starts with.
+		if kind.Spec.Initializer && kind.String() != inRoot(universalType).String() {
 			cluster.Spec.Initializers = append(cluster.Spec.Initializers, kind.Controller())
 		}
 		if kind.Spec.Terminator {

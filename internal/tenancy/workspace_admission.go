@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/warning"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
@@ -39,6 +40,9 @@ func (t *Tenancy) admitWorkspace(ctx context.Context, a admission.Attributes, wo
 	}
 	if err := t.settleType(ctx, workspace); err != nil {
 		return admission.NewForbidden(a, err)
+	}
+	if authz.IsLocal(ctx) && len(workspace.Spec.Admins) == 0 {
+		warning.AddWarning(ctx, "", "its creator exists only in this workspace and cannot enter the new one; name its administrators in spec.admins")
 	}
 	return t.setHubsFields(ctx, workspace)
 }
@@ -135,7 +139,10 @@ func keepHubsFields(ctx context.Context, workspace, old *tenancyv1alpha1.Workspa
 	if kind := workspace.Spec.Type; kind != nil && (kind.Name != old.Spec.Type.Name || kind.Path != "" && kind.Path != old.Spec.Type.Path) {
 		problems = append(problems, field.Invalid(field.NewPath("spec", "type"), kind.String(), "a workspace's type cannot change"))
 	}
-	workspace.Spec.Cluster, workspace.Spec.Type = old.Spec.Cluster, old.Spec.Type
+	if admins := workspace.Spec.Admins; len(admins) > 0 && !slices.Equal(admins, old.Spec.Admins) {
+		problems = append(problems, field.Forbidden(field.NewPath("spec", "admins"), "they are only the first ones; edit the ClusterRoleBinding "+adminBinding+" inside the workspace"))
+	}
+	workspace.Spec.Cluster, workspace.Spec.Type, workspace.Spec.Admins = old.Spec.Cluster, old.Spec.Type, old.Spec.Admins
 	return invalid(workspace.Name, problems)
 }
 

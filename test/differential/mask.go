@@ -94,7 +94,11 @@ func (m mask) text(field, text string) string {
 		text = a.pattern.ReplaceAllString(text, a.mask)
 	}
 	if field == "message" {
-		// Server-side apply lists its complaints in the order of a Go map too.
+		// Server-side apply walks Go maps too. It lists conflicts in their order, and stops at the first
+		// field that does not fit the schema.
+		if lead, _, cut := strings.Cut(text, "): "); cut && strings.HasPrefix(lead, "failed to create typed patch object") {
+			text = lead
+		}
 		text = strings.Join(slices.Sorted(strings.SplitSeq(text, "\n")), "\n")
 	}
 	return uid.ReplaceAllStringFunc(text, func(found string) string {

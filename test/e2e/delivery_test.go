@@ -152,8 +152,13 @@ func TestAllocationsAreEachMembersOwnUnlessChosen(t *testing.T) {
 	p.kubectl("label", "service/any", "edited=yes")
 	p.delivered()
 	p.eu.has("service/any", allocated, before)
+	p.patch("service/any", `[{"op":"replace","path":"/spec/ports/0/port","value":81}]`, "--type=json")
+	p.delivered()
+	if sent := p.eu.kubectl("get", "service/any", "-o", `jsonpath={.metadata.managedFields[?(@.manager=="atoll")].fieldsV1}`); strings.Contains(sent, "odePort") {
+		t.Errorf("after an edit of its port, the hub's node port was sent: %s", sent)
+	}
 
-	p.deliver(serviceYAML("any", "ports: [{port: 80}]"), serviceYAML("chosen", "type: NodePort, ports: [{port: 80, nodePort: 30018}]"))
+	p.deliver(serviceYAML("any", "ports: [{port: 81}]"), serviceYAML("chosen", "type: NodePort, ports: [{port: 80, nodePort: 30018}]"))
 	p.eu.has("service/any", ".spec.type", "ClusterIP")
 	p.eu.has("service/chosen", ".spec.ports[0].nodePort", "30018")
 }

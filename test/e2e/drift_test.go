@@ -105,3 +105,17 @@ func TestAChangeToAnImmutableFieldIsReportedAndNothingIsLost(t *testing.T) {
 	p.delivered()
 	p.eu.has("service/web", ".spec.clusterIP", "None")
 }
+
+func TestAnEditBackToADefaultArrivesEvenIfTheMemberAgreedWithTheLast(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	p.kubectl("create", "cronjob", "nightly", "--image=app:1", "--schedule=0 0 1 1 *")
+	p.deliver(everythingEverywhere())
+	for _, side := range []*shell{p.eu, p.shell} {
+		side.patch("cronjob/nightly", `{"spec":{"suspend":true}}`)
+	}
+	p.delivered()
+	p.patch("cronjob/nightly", `{"spec":{"suspend":false}}`)
+	p.delivered()
+	p.eu.has("cronjob/nightly", ".spec.suspend", "false")
+}

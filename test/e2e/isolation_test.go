@@ -18,10 +18,10 @@ func (s *shell) makeAdmin(user string) {
 	s.kubectl("create", "clusterrolebinding", "admin-"+user, "--clusterrole=cluster-admin", "--user="+user)
 }
 
-// asAccount returns a shell in the same workspace for a service account of the default namespace.
-func (s *shell) asAccount(name string) *shell {
+// asAccount returns a shell in the same workspace for the default service account.
+func (s *shell) asAccount() *shell {
 	s.t.Helper()
-	return inWorkspace(s.t, s.hub, s.path, s.kubectl("create", "token", name))
+	return inWorkspace(s.t, s.hub, s.path, s.kubectl("create", "token", "default"))
 }
 
 // at returns a shell with the same token in another workspace.
@@ -51,7 +51,7 @@ func TestAnOutsiderCannotTellWhetherAWorkspaceExists(t *testing.T) {
 	s := newWorkspace(t)
 	// A chart may well grant something to every user of its cluster.
 	s.kubectl("create", "clusterrolebinding", "everyone", "--clusterrole=view", "--group=system:authenticated")
-	for _, stranger := range []*shell{s.as(outsider), newWorkspace(t).asAccount("default")} {
+	for _, stranger := range []*shell{s.as(outsider), newWorkspace(t).asAccount()} {
 		for _, path := range []string{"/api", "/openapi/v3", "/api/v1/namespaces/default/configmaps", "/openid/v1/jwks", "/atoll/workspaces", "/apis/tenancy.kcp.io/v1alpha1/workspaces/x"} {
 			code, answer := stranger.request(http.MethodGet, "/clusters/"+s.path+path, "")
 			missingCode, missingAnswer := stranger.request(http.MethodGet, "/clusters/root:missing"+path, "")
@@ -60,7 +60,26 @@ func TestAnOutsiderCannotTellWhetherAWorkspaceExists(t *testing.T) {
 			}
 		}
 	}
-	s.as(outsider).at("root").tryKubectl("get", "workspaces").fails(t, "forbidden")
+	name := strings.TrimPrefix(s.path, "root:")
+	listedFor := func(user string) string {
+		return s.as(user).at("root").kubectl("get", "workspaces", "--field-selector=metadata.name="+name, "-o", "jsonpath={.items[*].metadata.name}")
+	}
+	s.makeAdmin(developer)
+	equal(t, "in the root's list for an outsider", listedFor(outsider), "")
+	equal(t, "in the root's list for an insider", listedFor(developer), name)
+	equal(t, "what an insider learns of the outsider", strings.Fields(s.tryKubectl("auth", "can-i", "list", "pods", "--as="+outsider).stdout)[0], "no")
+}
+
+func TestAServiceAccountNamesTheAdminsOfAWorkspaceThatItCreates(t *testing.T) {
+	t.Parallel()
+	parent := newWorkspace(t)
+	parent.kubectl("create", "clusterrolebinding", "robot", "--clusterrole=cluster-admin", "--serviceaccount=default:default")
+	const workspace = "{apiVersion: tenancy.kcp.io/v1alpha1, kind: Workspace, metadata: {name: "
+	robot := parent.asAccount()
+	contains(t, robot.tryApply(workspace+"unattended}}").stderr, "name its administrators in spec.admins")
+	robot.apply(workspace + "team}, spec: {admins: [{kind: User, name: " + developer + "}]}}")
+	parent.awaitField("workspace/team", ".status.phase", "Ready")
+	parent.as(developer).at(parent.path+":team").kubectl("create", "namespace", "mine")
 }
 
 func TestANamespaceAdminCannotEscalate(t *testing.T) {
@@ -82,7 +101,7 @@ func TestATokenWorksOnlyInItsWorkspaceAndWhileItsAccountLasts(t *testing.T) {
 	for _, workspace := range []*shell{s, child} {
 		workspace.kubectl("create", "clusterrolebinding", "robot", "--clusterrole=cluster-admin", "--serviceaccount=default:default")
 	}
-	robot := s.asAccount("default")
+	robot := s.asAccount()
 	robot.kubectl("get", "secrets")
 	for _, path := range []string{child.path, "root"} {
 		code, _ := robot.request(http.MethodGet, "/clusters/"+path+"/api/v1/secrets", "")
@@ -142,7 +161,7 @@ func TestADeletedWorkspaceTakesAllWithItAndItsNameStartsEmpty(t *testing.T) {
 	grandchildID := old.get("workspace/inner", ".spec.cluster")
 	old.makeAdmin(developer)
 	old.apply("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: held, finalizers: [example.com/never]}")
-	robot := old.asAccount("default")
+	robot := old.asAccount()
 	events, err := grandchild.client().CoreV1().Secrets("").Watch(t.Context(), metav1.ListOptions{})
 	must(t, err)
 

@@ -54,3 +54,28 @@ func TestAFinishedJobIsNotRunAgain(t *testing.T) {
 	p.us.has("jobs", ".items[*].metadata.name", "deleted expires unseen")
 	p.us.has("job/expires", `.metadata.annotations.fleet\.atoll\.dev/run`, p.get("job/expires", ".metadata.uid"))
 }
+
+func TestAnOrphanedJobIsNeitherRunAgainNorTakenForANewRun(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	jobsOf := func(region string) string {
+		return placementYAML("jobs", "deletionPolicy: Orphan, clusters: {labelSelector: {matchLabels: {region: "+region+"}}}")
+	}
+	p.deliver(jobsOf("eu"), jobYAML("expires", "ttlSecondsAfterFinished: 0,"), jobYAML("stays", ""))
+	p.awaitField("ledger/eu-1", ".spec.jobs[*].namespace", p.namespace+" "+p.namespace)
+	p.apply(jobsOf("none"))
+	p.eu.awaitOrphaned("job/expires")
+	p.eu.awaitOrphaned("job/stays")
+	p.eu.finishJob("expires")
+	p.eu.awaitGone("job/expires")
+
+	contains(t, p.deliver(jobsOf("eu")), "expires was removed there")
+	p.eu.lacks("job/expires")
+	p.eu.has("jobs", `.items[?(@.metadata.labels.fleet\.atoll\.dev/hub)].metadata.name`, "stays")
+
+	p.kubectl("delete", "job/stays")
+	p.apply(jobYAML("stays", ""))
+	contains(t, p.awaitStatus("jobs", "False Conflict"), "an earlier Job of that name")
+	p.eu.kubectl("delete", "job/stays")
+	p.delivered()
+}

@@ -124,6 +124,8 @@ func TestLoginGivesANewTeammateAKubeconfigThatRenewsItsToken(t *testing.T) {
 	p.signIn(newcomer, hub.URL+"/clusters/root:shop", ca, "--device", "--context=remote")
 	newcomer.kubectl("get", "configmap/hello", "--context=remote")
 
+	shop.tryAtoll("login", hub.URL, ca, "--context=atoll").fails(t, `already has an entry named "atoll"`)
+
 	plain := sharedHub(t)
 	newcomer.tryAtoll("login", plain.URL, "--certificate-authority="+filepath.Join(plain.DataDir, "pki", "ca.crt")).fails(t, "no OIDC provider")
 }

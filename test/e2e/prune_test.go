@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/atoll-dev/atoll/test/rig"
 )
 
 func claimYAML(name, annotations string) string {
@@ -13,7 +17,7 @@ func claimYAML(name, annotations string) string {
 // awaitOrphaned waits until a copy has lost the hub's labels, which is the last that the hub does to it.
 func (s *shell) awaitOrphaned(object string) {
 	s.t.Helper()
-	s.awaitField(object, ".metadata.labels", "")
+	s.awaitField(object, `.metadata.labels.fleet\.atoll\.dev/hub}{.metadata.labels.fleet\.atoll\.dev/workspace`, "")
 }
 
 func TestDeletingAPlacementDeletesItsCopiesButNoData(t *testing.T) {
@@ -128,5 +132,62 @@ func TestACustomResourceWaitsForItsKindAndOutlivesItsDefinition(t *testing.T) {
 
 	p.kubectl("delete", "crd/parts."+group)
 	contains(t, p.delivered(), "bolt is left there")
+	p.apply(definition)
+	p.kubectl("wait", "crd/parts."+group, "--for=condition=Established", "--timeout", patience.String())
+	contains(t, p.delivered(), "bolt is left there")
 	p.eu.kubectl("get", bolt)
+}
+
+func TestWhatWasToBeOrphanedIsNotDeletedAfterAnUnjoinAndAJoin(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	p.deliver(configMapYAML("kept", ""), configMapYAML("other", ""),
+		placementYAML("keep", "clusters: {}, deletionPolicy: Orphan, resources: [{kind: ConfigMap, name: kept}]"), everythingEverywhere())
+	p.atoll("cluster", "unjoin", "eu-1")
+	p.kubectl("delete", "placement/keep", "configmap/kept")
+	p.join(euMember(t))
+	p.delivered()
+	p.eu.awaitOrphaned("configmap/kept")
+}
+
+func TestAKindThatTheHubMayNotReadIsNeverTakenForEmpty(t *testing.T) {
+	t.Parallel()
+	hub := ownHub(t, rig.HubOptions{Flags: []string{rig.AllowLoopback}})
+	p := inWorkspace(t, hub, "root", "").withNamespace(uniqueName("app"))
+	role := func(resources string) {
+		p.eu.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: ` + p.namespace + `},
+  rules: [{apiGroups: [""], verbs: ["*"], resources: [namespaces, configmaps` + resources + `]}]}`)
+	}
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: key}}"
+	role("")
+	p.join(euMember(t), "--cluster-role", p.namespace)
+	p.apply(documents(everythingEverywhere(), configMapYAML("a", ""), secret))
+	contains(t, p.awaitStatus("all", "False Refused"), "may not watch secrets")
+	// None was ever sent, so none can remain.
+	p.kubectl("delete", "secret/key")
+	p.delivered()
+
+	role(", secrets")
+	p.deliver(secret)
+	must(t, hub.Stop())
+	role("")
+	must(t, hub.Start(t.Context()))
+	p.kubectl("delete", "secret/key")
+	eventually(t, func() error {
+		if status := p.tryAtoll("status"); !strings.Contains(status.stdout, "cannot tell whether unwanted copies of kind Secret remain") {
+			return errors.New(status.String())
+		}
+		return nil
+	})
+	role(", secrets")
+	p.eu.awaitGone("secret/key")
+}
+
+func TestNamedClustersCanBeUnjoinedInTurnWithTheirWorkloads(t *testing.T) {
+	t.Parallel()
+	p := newPlaced(t)
+	p.deliver(placementYAML("both", "clusters: {names: [eu-1, us-1]}"), configMapYAML("a", ""))
+	p.atoll("cluster", "unjoin", "eu-1", "--delete-workloads")
+	p.atoll("cluster", "unjoin", "us-1", "--delete-workloads")
+	p.us.lacks("configmap/a")
 }

@@ -100,6 +100,8 @@ func TestServeRefusesWhatItCannotUseAndNamesTheCause(t *testing.T) {
 	}
 	serve(hub.DataDir).fails(t, "already in use by another atoll server")
 	serve(filepath.Dir(writeFile(t, "format", "99\n"))).fails(t, `has format "99"`)
+	misspelt := writeFile(t, "policy", "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None, user: [bob]}]}")
+	serve(t.TempDir(), "--audit-log-path=-", "--audit-policy-file="+misspelt).fails(t, `unknown field "user"`)
 	for flag, cause := range map[string]string{
 		"--listen=" + strings.TrimPrefix(hub.URL, "https://"):          "address already in use",
 		"--token-auth-file=" + writeFile(t, "tokens", "only-a-token"):  "line 1",

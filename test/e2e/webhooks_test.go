@@ -94,7 +94,9 @@ func TestWebhooksApplyAtOnceAndOnlyInTheirWorkspace(t *testing.T) {
 func TestABrokenWebhookBlocksNeitherItsRemovalNorItsWorkspacesDeletion(t *testing.T) {
 	t.Parallel()
 	parent := newWorkspace(t)
-	s := parent.child("broken")
+	parent.apply(typeYAML("watched", "terminator: true"))
+	parent.atoll("workspace", "create", "broken", "--type=watched")
+	s := parent.at(parent.path + ":broken")
 	s.child("inner")
 	broken := webhookYAML("Validating", "{service: {namespace: default, name: missing}}", "*/*", "")
 	s.apply(broken)
@@ -102,7 +104,10 @@ func TestABrokenWebhookBlocksNeitherItsRemovalNorItsWorkspacesDeletion(t *testin
 	s.kubectl("delete", "validatingwebhookconfiguration/hook")
 	s.kubectl("create", "configmap", "a")
 	s.apply(broken)
-	parent.kubectl("delete", "workspace/broken")
+	parent.kubectl("delete", "workspace/broken", "--wait=false")
+	parent.awaitField("workspace/broken", ".status.phase", "Terminating")
+	s.patch("logicalcluster/cluster", `{"status":{"terminators":[]}}`, "--subresource=status", "--type=merge")
+	parent.awaitGone("workspace/broken")
 }
 
 func TestAHubThatMayNotDialAWebhookNamesItsFlag(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 var PlacementResource = SchemeGroupVersion.WithResource("placements")
 
 const (
-	// PruneAnnotation, set to "true" on a namespace or a claim, lets the hub delete its copies once
+	// PruneAnnotation with the value "true" on a namespace or a claim lets the hub delete its copies once
 	// nothing wants them. Without it they are left, since they hold data that the hub never sent.
 	PruneAnnotation = "fleet.atoll.dev/prune"
 	// PlacementFinalizer keeps a deleted Placement until every ledger has its last deletionPolicy.

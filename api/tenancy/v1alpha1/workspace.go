@@ -41,7 +41,7 @@ type Workspace struct {
 	Status WorkspaceStatus `json:"status,omitzero"`
 }
 
-// WorkspaceSpec may be left out: the hub fills in every field, and none can change afterwards.
+// WorkspaceSpec may be left out: the hub fills in what it needs. No field can change afterwards.
 type WorkspaceSpec struct {
 	// Type defaults to the default child of the parent's type.
 	// +optional
@@ -52,6 +52,20 @@ type WorkspaceSpec struct {
 	// URL is the workspace's address, for the server field of a kubeconfig. The hub sets it.
 	// +optional
 	URL string `json:"URL,omitempty"`
+	// Admins start as its administrators, beside the creator. A service account that creates a workspace
+	// cannot enter it, and so should name some.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Admins []WorkspaceAdmin `json:"admins,omitempty"`
+}
+
+// WorkspaceAdmin is a user or a group.
+type WorkspaceAdmin struct {
+	// +kubebuilder:validation:Enum=User;Group
+	Kind string `json:"kind"`
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
 }
 
 // WorkspaceTypeReference names a workspace type.

@@ -97,7 +97,7 @@ type WorkspaceTypeSelector struct {
 
 // APIExportReference names an exported API.
 //
-// +kubebuilder:validation:XValidation:rule="self.export in ['tenancy.kcp.io', 'topology.kcp.io'] && (!has(self.path) || self.path in [”, 'root'])",message="the only exports are root's tenancy.kcp.io and topology.kcp.io"
+// +kubebuilder:validation:XValidation:rule="self.export in ['tenancy.kcp.io', 'topology.kcp.io'] && (!has(self.path) || size(self.path) == 0 || self.path == 'root')",message="the only exports are root's tenancy.kcp.io and topology.kcp.io"
 type APIExportReference struct {
 	// +optional
 	Path   string `json:"path,omitempty"`

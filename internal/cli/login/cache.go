@@ -35,7 +35,7 @@ func (o Options) cacheFile() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", o.Issuer, o.ClientID, o.Scopes))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", o.Profile, o.Issuer, o.ClientID, o.Scopes))
 	path := filepath.Join(dir, "atoll", "tokens", hex.EncodeToString(sum[:16])+".json")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err

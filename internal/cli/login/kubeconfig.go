@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/spf13/pflag"
 	clientauthv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
@@ -22,7 +23,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 
 // User returns a kubeconfig's user who gets tokens from "atoll login token".
 func (o Options) User() (*clientcmdapi.AuthInfo, error) {
-	args := []string{"login", "token", "--issuer=" + o.Issuer, "--client-id=" + o.ClientID}
+	args := []string{"login", "token", "--issuer=" + o.Issuer, "--client-id=" + o.ClientID, "--profile=" + o.Profile}
 	if o.CertificateAuthority != "" {
 		args = append(args, "--issuer-ca="+base64.StdEncoding.EncodeToString([]byte(o.CertificateAuthority)))
 	}
@@ -56,14 +57,9 @@ func ownCommand() (string, error) {
 // Save adds a context to the kubeconfig, or replaces the one of that name, and makes it the current one.
 // file may be empty, for kubectl's default. It returns the file's path.
 func Save(file, name string, cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) (string, error) {
-	files := clientcmd.NewDefaultPathOptions()
-	files.LoadingRules.ExplicitPath = file
-	config, err := files.GetStartingConfig()
+	files, config, err := open(file, name)
 	if err != nil {
-		return "", fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	if old := config.AuthInfos[name]; old != nil && (old.Exec == nil || len(old.Exec.Args) == 0 || old.Exec.Args[0] != "login") {
-		return "", fmt.Errorf("the kubeconfig has a user %q that atoll login did not make; choose another name with --context", name)
+		return "", err
 	}
 	config.Clusters[name], config.AuthInfos[name] = cluster, user
 	config.Contexts[name], config.CurrentContext = &clientcmdapi.Context{Cluster: name, AuthInfo: name}, name
@@ -71,4 +67,26 @@ func Save(file, name string, cluster *clientcmdapi.Cluster, user *clientcmdapi.A
 		return "", fmt.Errorf("writing the kubeconfig: %w", err)
 	}
 	return files.GetDefaultFilename(), nil
+}
+
+// CheckName tells whether Save would refuse a name, before the user takes the trouble to sign in.
+func CheckName(file, name string) error {
+	_, _, err := open(file, name)
+	return err
+}
+
+// open reads the kubeconfig, and refuses a name that it has for anything that Save did not make.
+func open(file, name string) (*clientcmd.PathOptions, *clientcmdapi.Config, error) {
+	files := clientcmd.NewDefaultPathOptions()
+	files.LoadingRules.ExplicitPath = file
+	config, err := files.GetStartingConfig()
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	user := config.AuthInfos[name]
+	ours := user != nil && user.Exec != nil && slices.Contains(user.Exec.Args, "--profile="+name)
+	if !ours && (user != nil || config.Clusters[name] != nil || config.Contexts[name] != nil) {
+		return nil, nil, fmt.Errorf("the kubeconfig already has an entry named %q that atoll login did not make; choose another name with --context", name)
+	}
+	return files, config, nil
 }

@@ -30,6 +30,8 @@ const (
 type Options struct {
 	loginv1.Settings
 
+	// Profile keeps apart the tokens of several contexts, which may be those of different users.
+	Profile string
 	// Scopes are asked for besides openid.
 	Scopes []string
 	// Device signs in with a code that is typed into a browser anywhere, instead of one on this machine.

@@ -29,11 +29,12 @@ func (c *Comparison) Body() map[string]any {
 	return body
 }
 
-// restateDefaults sends those defaults for which the copy holds another value that nobody chose. Some
-// defaults follow other fields, as imagePullPolicy follows the tag, and a member sets them only once.
+// restateDefaults sends those defaults for which the copy holds another value that nobody chose, or that
+// the hub itself sent. Some defaults follow other fields, as imagePullPolicy follows the tag, and a member
+// sets them only once.
 func (c *Comparison) restateDefaults(body map[string]any) {
 	for _, field := range c.want.Defaults {
-		if c.differs(field.Path, field.Value) && !c.ownedByOthers(field.Path) {
+		if c.differs(field.Path, field.Value) && (c.ours.Has(field.Path) || !c.ownedByOthers(field.Path)) {
 			set(body, field.Path, runtime.DeepCopyJSONValue(field.Value))
 		}
 	}

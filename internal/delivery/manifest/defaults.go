@@ -84,7 +84,8 @@ func alwaysSent(field string) bool {
 	case "apiVersion", "kind", "name", "namespace", "labels", "annotations", "data", "binaryData":
 		// These identify, or are the user's own maps. Trying each entry would only take time.
 		return true
-	case "replicas":
+	case "replicas", "podSelector":
+		// An empty selector is a choice: every Pod.
 		return true
 	case "emptyDir", "serviceAccount", "serviceAccountName":
 		// A member keeps a default for good, so these would outlive the edit that replaces them.

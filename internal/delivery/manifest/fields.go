@@ -15,6 +15,19 @@ func Managed(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 	return fields, fields.FromJSON(entry.FieldsV1.GetRawReader())
 }
 
+// Written returns the fields that any manager owns.
+func Written(entries []metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
+	written := fieldpath.NewSet()
+	for _, entry := range entries {
+		fields, err := Managed(entry)
+		if err != nil {
+			return nil, err
+		}
+		written = written.Union(fields)
+	}
+	return written, nil
+}
+
 // Items returns the objects in a list field.
 func Items(parent map[string]any, field string) []map[string]any {
 	list, _ := parent[field].([]any)

@@ -115,13 +115,9 @@ func stripJob(job *unstructured.Unstructured) {
 
 // stripAllocations calls stripSpec with an object's spec, and the fields under it that a user wrote.
 func stripAllocations(object, source *unstructured.Unstructured, stripSpec func(spec map[string]any, written *fieldpath.Set)) error {
-	written := fieldpath.NewSet()
-	for _, entry := range source.GetManagedFields() {
-		fields, err := Managed(entry)
-		if err != nil {
-			return fmt.Errorf("read its managedFields: %w", err)
-		}
-		written = written.Union(fields)
+	written, err := Written(source.GetManagedFields())
+	if err != nil {
+		return fmt.Errorf("read its managedFields: %w", err)
 	}
 	if spec, ok := object.Object["spec"].(map[string]any); ok {
 		stripSpec(spec, written.WithPrefix(fieldpath.FieldNameElement("spec")))

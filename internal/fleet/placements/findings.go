@@ -2,12 +2,17 @@ package placements
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
+	"github.com/atoll-dev/atoll/internal/member"
 )
 
 // findings returns all that there is to say of a Placement, the gravest first.
@@ -96,10 +101,24 @@ func (c clusterSurvey) findings() []report.Finding {
 	for _, surveyed := range c.copies {
 		found = append(found, surveyed.findings(c.name)...)
 	}
-	if c.looking {
-		found = append(found, whole(report.Waiting, fleetv1.ReasonProgressing, stillLooking)...)
+	return append(found, c.unreadFindings()...)
+}
+
+// unreadFindings keeps the status from claiming that no unwanted copy remains where the hub cannot look.
+func (c clusterSurvey) unreadFindings() []report.Finding {
+	var found []report.Finding
+	for kind, why := range c.unread {
+		finding := report.Finding{Level: report.Waiting, Reason: fleetv1.ReasonProgressing, Cluster: c.name, Message: stillLooking}
+		if !errors.Is(why, member.ErrUnsynced) {
+			finding.Message = fmt.Sprintf("the hub cannot tell whether unwanted copies of kind %s remain there: %v", kind, why)
+		}
+		if apierrors.IsForbidden(why) {
+			finding.Level, finding.Reason = report.Trouble, fleetv1.ReasonRefused
+		}
+		found = append(found, finding)
 	}
-	return found
+	slices.SortFunc(found, func(a, b report.Finding) int { return cmp.Compare(a.Message, b.Message) })
+	return slices.Compact(found)
 }
 
 const (

@@ -1,12 +1,12 @@
 package placements
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
@@ -40,6 +40,12 @@ func (p plan) selects(object delivery.ObjectID, labels map[string]string) bool {
 	return p.selectsAnything() && delivery.Selects(p.resources, object, labels)
 }
 
+func (p plan) selectsKind(kind schema.GroupKind) bool {
+	return p.all || slices.ContainsFunc(p.resources, func(entry fleetv1.ResourceSelector) bool {
+		return entry.Kind == kind.Kind && *entry.APIGroup == kind.Group
+	})
+}
+
 // derivePlan puts a Placement's plan, its order, and the pick of its namespace.
 func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 	placement, ok := f.placements.Get(pass, key)
@@ -70,6 +76,11 @@ func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 	f.plans.Put(pass, key, p)
 
 	order.Served = f.served(pass, key.Workspace)
+	for _, cluster := range joined {
+		if cluster.Leaving() {
+			order.Leaving = append(order.Leaving, cluster.Name)
+		}
+	}
 	order.Resources, order.UnsureOfObjects = resources, len(kindMistakes) > 0
 	// An order without resources would mean all of them, so one that selects nothing has no clusters.
 	order.UnsureOfClusters = len(clusterMistakes) > 0 || !p.selectsAnything()
@@ -84,14 +95,17 @@ func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 }
 
 // served returns a workspace's kinds, without those whose definition is taking its objects with it.
-func (f *Feature) served(pass *reconcile.Pass, workspace string) sets.Set[schema.GroupKind] {
-	served := sets.New[schema.GroupKind]()
+func (f *Feature) served(pass *reconcile.Pass, workspace string) map[schema.GroupKind]types.UID {
+	served := map[schema.GroupKind]types.UID{}
 	for _, kind := range f.catalog.Kinds(pass, workspace) {
-		served.Insert(kind.GroupKind())
+		served[kind.GroupKind()] = ""
 	}
 	for _, definition := range f.catalog.Definitions(pass, workspace) {
-		if definition.DeletionTimestamp != nil {
-			served.Delete(schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind})
+		kind := schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Status.AcceptedNames.Kind}
+		if _, has := served[kind]; has && definition.DeletionTimestamp == nil {
+			served[kind] = definition.UID
+		} else {
+			delete(served, kind)
 		}
 	}
 	return served

@@ -45,7 +45,9 @@ func TestConditionsClaimNoMoreThanWasObserved(t *testing.T) {
 		"a copy is not healthy":  {func(_ *survey, c *clusterSurvey) { c.copies[0].observed.Lack = "no pods" }, "True Delivered", "False Unhealthy"},
 		"a copy was never seen":  {func(_ *survey, c *clusterSurvey) { c.copies[0].observed = delivery.Observation{} }, "False Progressing", "False Progressing"},
 		"older content was seen": {func(_ *survey, c *clusterSurvey) { c.copies[0].hash = "next" }, "False Progressing", "False Progressing"},
-		"a kind is not read yet": {func(_ *survey, c *clusterSurvey) { c.looking = true }, "False Progressing", "False Progressing"},
+		"a kind is not read yet": {func(_ *survey, c *clusterSurvey) {
+			c.unread = map[schema.GroupKind]error{{Kind: "Secret"}: member.ErrUnsynced}
+		}, "False Progressing", "False Progressing"},
 		"a member is down":       {func(_ *survey, c *clusterSurvey) { c.member = down }, "Unknown Unreachable", "Unknown Unreachable"},
 		"and has missed an edit": {func(_ *survey, c *clusterSurvey) { c.member, c.copies[0].hash = down, "next" }, "False Unreachable", "False Unreachable"},
 		"or is not selected":     {func(_ *survey, c *clusterSurvey) { c.member, c.selected, c.copies = down, false, nil }, "True Delivered", "True Healthy"},

@@ -1,12 +1,14 @@
 package placements
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
@@ -33,9 +35,9 @@ type clusterSurvey struct {
 	name     string
 	selected bool
 	member   member.Member
-	// looking is set while the hub has yet to read all that it may have sent there.
-	looking bool
-	copies  []copySurvey
+	// unread are the Placement's kinds that may have been sent there, and that the hub cannot see now.
+	unread map[schema.GroupKind]error
+	copies []copySurvey
 }
 
 type copySurvey struct {
@@ -68,6 +70,9 @@ func (f *Feature) survey(pass *reconcile.Pass, key store.Key, p plan) survey {
 	for _, name := range slices.Sorted(maps.Keys(selected)) {
 		cluster := f.surveyCluster(pass, store.Key{Workspace: key.Workspace, Name: name}, key.Namespace, wanted[name])
 		cluster.selected = selected[name]
+		maps.DeleteFunc(cluster.unread, func(kind schema.GroupKind, why error) bool {
+			return !errors.Is(why, member.ErrUnsynced) && !p.selectsKind(kind)
+		})
 		s.clusters = append(s.clusters, cluster)
 	}
 
@@ -88,7 +93,7 @@ func (f *Feature) surveyCluster(pass *reconcile.Pass, cluster store.Key, namespa
 		copies[i].observed = observations[delivery.Copy{Cluster: cluster, Object: copies[i].object}]
 	}
 	m, _ := f.members.Get(pass, cluster)
-	return clusterSurvey{name: cluster.Name, member: m, looking: f.delivery.Looking(pass, cluster), copies: copies}
+	return clusterSurvey{name: cluster.Name, member: m, unread: f.delivery.Unread(pass, cluster), copies: copies}
 }
 
 // explainMiss says that an entry of resources matches nothing in a namespace, and what comes nearest.

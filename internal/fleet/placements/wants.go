@@ -1,9 +1,14 @@
 package placements
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/delivery/manifest"
@@ -111,10 +116,31 @@ func (f *Feature) deriveContent(pass *reconcile.Pass, address reconcile.Address)
 		return err
 	}
 	var c content
-	if c.manifest, err = f.maker.Make(object, f.delivery.Owner(address.Workspace), f.clusterID(pass, address.Workspace)); err != nil {
+	if err = f.applyDefinition(pass, address, object); err == nil {
+		c.manifest, err = f.maker.Make(object, f.delivery.Owner(address.Workspace), f.clusterID(pass, address.Workspace))
+	}
+	if err != nil {
 		c.problem = err.Error()
 	}
 	f.contents.Put(pass, address, c)
+	return nil
+}
+
+// applyDefinition puts a custom resource in the version in which it is sent, and names its definition.
+func (f *Feature) applyDefinition(pass *reconcile.Pass, address reconcile.Address, object *unstructured.Unstructured) error {
+	if address.Resource.Identity != catalog.DefinedIdentity {
+		return nil
+	}
+	definition, defined := f.catalog.Definition(pass, address.Workspace, address.Resource.GroupResource())
+	if !defined {
+		return errors.New("its definition is gone")
+	}
+	kind, _ := catalog.KindOf(definition, catalog.DefinedIdentity)
+	if stored := object.GroupVersionKind().Version; stored != kind.Version && definition.Spec.Conversion.Strategy != apiextensionsv1.NoneConverter {
+		return fmt.Errorf("it is stored as %s and would be sent as %s; make that the storage version and write the object again", stored, kind.Version)
+	}
+	object.SetGroupVersionKind(kind.GroupVersionKind)
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{delivery.DefinitionAnnotation: string(definition.UID)}))
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/klog/v2"
 )
 
@@ -56,7 +57,7 @@ func (f *failures) Handle(ctx context.Context, record slog.Record) error {
 		key += " " + attr.String()
 		return true
 	})
-	if isHangUp(key) {
+	if isClientsFault(key) {
 		return nil
 	}
 	_, repeated := f.seen.Get(key)
@@ -75,8 +76,11 @@ func (f *failures) WithGroup(name string) slog.Handler {
 	return &failures{Handler: f.Handler.WithGroup(name), seen: f.seen, context: f.context + name}
 }
 
-// isHangUp recognises upstream's several complaints about a client that left before its answer.
-func isHangUp(line string) bool {
-	return slices.ContainsFunc([]string{http.ErrHandlerTimeout.Error(), context.Canceled.Error(), "Post-timeout activity", "client disconnected", "http2: stream closed"},
-		func(sign string) bool { return strings.Contains(line, sign) })
+// isClientsFault recognises upstream's complaints about a client that left before its answer, or that
+// sent what cannot be read. The second kind has had its answer, and can quote a Secret's values.
+func isClientsFault(line string) bool {
+	return slices.ContainsFunc([]string{
+		http.ErrHandlerTimeout.Error(), context.Canceled.Error(), "Post-timeout activity", "client disconnected", "http2: stream closed",
+		"Couldn't parse request", "failed to create typed patch object", "failed to convert new object", storage.ErrResourceVersionSetOnCreate.Error(),
+	}, func(sign string) bool { return strings.Contains(line, sign) })
 }

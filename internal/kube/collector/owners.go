@@ -65,8 +65,9 @@ func (c *collector) stateOf(pass *reconcile.Pass, dependent *item, owner metav1.
 
 // locate returns where an owner must be, if that can be told.
 func (c *collector) locate(pass *reconcile.Pass, dependent *item, owner metav1.OwnerReference) (reconcile.Address, bool) {
-	kind, served := c.catalog.KindNamed(pass, dependent.address.Workspace, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind())
-	if !served {
+	named := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
+	kind, served := c.catalog.KindNamed(pass, dependent.address.Workspace, named.GroupKind())
+	if !served || !slices.Contains(kind.Versions, named.Version) {
 		return c.found.Peek(edge{dependent.address, owner.UID})
 	}
 	key := store.Key{Workspace: dependent.address.Workspace, Name: owner.Name}

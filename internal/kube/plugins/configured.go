@@ -10,6 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/client-go/informers"
 
+	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/server/idle"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -49,10 +50,12 @@ func (e Environment) configured(newPlugin func() (admission.Interface, error), r
 	}
 }
 
-// isExempt keeps a broken webhook or policy from blocking its own removal, or the hub's bookkeeping.
+// isExempt keeps a broken webhook or policy from blocking its own removal, its workspace's deletion, or
+// the hub's bookkeeping.
 func (c *configured) isExempt(ctx context.Context, a admission.Attributes) bool {
 	group := a.GetResource().Group
-	return group == admissionv1.GroupName || authn.IsHub(ctx) && (strings.HasSuffix(group, ".kcp.io") || strings.HasSuffix(group, ".atoll.dev"))
+	return group == admissionv1.GroupName || group == corev1alpha1.GroupVersion.Group ||
+		authn.IsHub(ctx) && (strings.HasSuffix(group, ".kcp.io") || strings.HasSuffix(group, ".atoll.dev"))
 }
 
 // with calls use with the plugin for the workspace's present configuration, if there is any.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -55,7 +56,7 @@ func addUser(users map[string]*user.DefaultInfo, fields []string) error {
 		fields[i] = strings.TrimSpace(fields[i])
 	}
 	switch {
-	case strings.Join(fields, "") == "":
+	case strings.Join(fields, "") == "", isHeader(fields):
 		return nil
 	case len(fields) < 3 || fields[0] == "" || fields[1] == "":
 		return errors.New(`want token,user,uid separated by commas, and then optionally "group,group"`)
@@ -72,4 +73,9 @@ func addUser(users map[string]*user.DefaultInfo, fields []string) error {
 	}
 	users[fields[0]] = u
 	return nil
+}
+
+// isHeader recognises a row of column names, which would otherwise be a token that anyone can guess.
+func isHeader(fields []string) bool {
+	return len(fields) > 1 && strings.EqualFold(fields[0], "token") && slices.Contains([]string{"user", "username", "user name", "name"}, strings.ToLower(fields[1]))
 }

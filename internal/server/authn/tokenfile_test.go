@@ -26,6 +26,7 @@ func TestATokenFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	for reason, content := range map[string]string{
+		"a header":             "Token,User,UID,Groups\n" + clean,
 		"clean":                clean,
 		"byte order mark":      "\ufeff" + clean,
 		"UTF-16":               utf16,
@@ -37,6 +38,9 @@ func TestATokenFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 		if err != nil {
 			t.Errorf("%s: %v", reason, err)
 			continue
+		}
+		if _, ok, _ := tokens.AuthenticateToken(t.Context(), "Token"); ok {
+			t.Errorf("%s: a column's name is a token", reason)
 		}
 		response, ok, err := tokens.AuthenticateToken(t.Context(), "secret")
 		if !ok || err != nil || response.User.GetName() != "alice" || !slices.Equal(response.User.GetGroups(), []string{"dev", "ops"}) {

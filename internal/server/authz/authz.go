@@ -58,7 +58,10 @@ func (a *Authorizer) decide(ctx context.Context, request authorizer.Attributes) 
 		return authorizer.DecisionAllow, "", nil
 	case isGranted(ctx, request):
 		return authorizer.DecisionAllow, "", nil
-	case store.WorkspaceFrom(ctx) == "" || !a.MayEnter(ctx, request.GetUser()):
+	case store.WorkspaceFrom(ctx) == "" || !a.MayEnter(ctx, request.GetUser()) && !asksOfItself(ctx, request):
+		if isVisit(ctx) {
+			return authorizer.DecisionDeny, "this virtual workspace does not allow it: access denied", nil
+		}
 		return authorizer.DecisionDeny, noAccess, nil
 	case impersonatesHubAdmin(request):
 		return authorizer.DecisionDeny, "only the hub's administrators may impersonate this group", nil

@@ -17,7 +17,7 @@ import (
 
 // MayEnter reports whether a user may use the context's workspace at all. Those who may are:
 //   - every signed-in user, in the root;
-//   - its own service accounts, and whoever a user inside impersonates;
+//   - its own service accounts;
 //   - users and groups that one of its bindings names, except for the "system:" ones. So a chart that
 //     grants something to system:authenticated does not open the workspace to the whole hub;
 //   - users with the verb "access" on the path "/", as in kcp.
@@ -25,7 +25,7 @@ func (a *Authorizer) MayEnter(ctx context.Context, u user.Info) bool {
 	switch {
 	case u == nil:
 		return false
-	case IsHubAdmin(u), authn.IsImpersonated(ctx, u) && !isVisit(ctx), strings.HasPrefix(u.GetName(), serviceaccount.ServiceAccountUsernamePrefix):
+	case IsHubAdmin(u), strings.HasPrefix(u.GetName(), serviceaccount.ServiceAccountUsernamePrefix):
 		return true
 	case store.WorkspaceFrom(ctx) == corev1alpha1.Root && slices.Contains(u.GetGroups(), user.AllAuthenticated):
 		return true
@@ -35,6 +35,13 @@ func (a *Authorizer) MayEnter(ctx context.Context, u user.Info) bool {
 	// An error is a binding to a missing role, which grants nothing.
 	decision, _, _ := a.rbac.Authorize(ctx, authorizer.AttributesRecord{User: u, Verb: "access", Path: "/"})
 	return decision == authorizer.DecisionAllow
+}
+
+// asksOfItself picks the requests by which an insider learns, with --as, what another user may do, even
+// one who may not enter.
+func asksOfItself(ctx context.Context, request authorizer.Attributes) bool {
+	return authn.IsImpersonated(ctx, request.GetUser()) && !isVisit(ctx) &&
+		(strings.HasPrefix(request.GetResource(), "selfsubject") || !request.IsResourceRequest() && strings.HasPrefix(request.GetPath(), "/api"))
 }
 
 func names(subject rbacv1.Subject, u user.Info) bool {

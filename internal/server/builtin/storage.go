@@ -105,6 +105,11 @@ func storedKinds(group *genericserver.APIGroupInfo) []catalog.Kind {
 			Singular:         storage.GetSingularName(),
 			Namespaced:       storage.NamespaceScoped(),
 		}
+		for _, served := range group.PrioritizedVersions {
+			if group.VersionedResourcesStorageMap[served.Version][name] != nil {
+				kind.Versions = append(kind.Versions, served.Version)
+			}
+		}
 		if short, ok := storage.(rest.ShortNamesProvider); ok {
 			kind.ShortNames = short.ShortNames()
 		}

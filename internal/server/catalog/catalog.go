@@ -25,7 +25,9 @@ var Definitions = apiextensionsv1.SchemeGroupVersion.WithResource("customresourc
 type Kind struct {
 	schema.GroupVersionKind
 	// Resource is where the objects are. Its name is the kind's plural.
-	Resource   store.Resource
+	Resource store.Resource
+	// Versions are all in which it is served.
+	Versions   []string
 	Singular   string
 	ShortNames []string
 	Namespaced bool
@@ -121,7 +123,10 @@ func KindOf(definition *apiextensionsv1.CustomResourceDefinition, identity strin
 		Namespaced:       definition.Spec.Scope == apiextensionsv1.NamespaceScoped,
 	}
 	for _, version := range definition.Spec.Versions {
-		if version.Served && (version.Storage || kind.Version == "") {
+		if !version.Served {
+			continue
+		}
+		if kind.Versions = append(kind.Versions, version.Name); version.Storage || kind.Version == "" {
 			kind.Version = version.Name
 		}
 	}

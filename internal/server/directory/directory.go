@@ -24,9 +24,9 @@ func IsPath(text string) bool { return validPath.MatchString(text) }
 // HomePrefix starts the path of a user's home workspace, which has no parent.
 const HomePrefix = "user"
 
-// HomeID returns the ID of the workspace at user:NAME.
-func HomeID(name string) string {
-	sum := sha256.Sum256([]byte(name))
+// HomeID returns the ID of the workspace at user:NAME. The name alone does not tell it.
+func (d *Directory) HomeID(name string) string {
+	sum := sha256.Sum256([]byte(d.hubID + name))
 	return "home" + hex.EncodeToString(sum[:16])
 }
 
@@ -34,6 +34,8 @@ func HomeID(name string) string {
 type Directory struct {
 	Workspaces      *reconcile.Stored[*tenancyv1alpha1.Workspace]
 	LogicalClusters *reconcile.Stored[*corev1alpha1.LogicalCluster]
+
+	hubID string
 }
 
 // New returns the directory of a runtime's store.
@@ -41,6 +43,7 @@ func New(runtime *reconcile.Runtime) *Directory {
 	return &Directory{
 		Workspaces:      reconcile.NewStored[*tenancyv1alpha1.Workspace](runtime, tenancyv1alpha1.Workspaces),
 		LogicalClusters: reconcile.NewStored[*corev1alpha1.LogicalCluster](runtime, corev1alpha1.LogicalClusters),
+		hubID:           runtime.Store().ID(),
 	}
 }
 
@@ -50,7 +53,7 @@ func (d *Directory) Resolve(pass *reconcile.Pass, path string) (string, bool) {
 	names := strings.Split(path, Separator)
 	id, names := names[0], names[1:]
 	if id == HomePrefix && len(names) > 0 {
-		id, names = HomeID(names[0]), names[1:]
+		id, names = d.HomeID(names[0]), names[1:]
 	}
 	for _, name := range names {
 		child, ok := d.Workspaces.Get(pass, store.Key{Workspace: id, Name: name})

@@ -62,7 +62,18 @@ func errorLogger() (*zap.Logger, error) {
 	config.Level = zap.NewAtomicLevelAt(zapcore.ErrorLevel)
 	config.Encoding, config.DisableStacktrace = "console", true
 	config.EncoderConfig.EncodeTime = zapcore.ISO8601TimeEncoder
-	return config.Build()
+	return config.Build(zap.WrapCore(func(core zapcore.Core) zapcore.Core { return withoutFalseAlarm{core} }))
+}
+
+// withoutFalseAlarm drops the error that a new etcd logs if it tries to record its version before its
+// first commit. It tries again by itself.
+type withoutFalseAlarm struct{ zapcore.Core }
+
+func (c withoutFalseAlarm) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if entry.Message == "failed to update storage version" {
+		return checked
+	}
+	return c.Core.Check(entry, checked)
 }
 
 // External names an etcd cluster, and the files to reach it over TLS.
