@@ -15,14 +15,17 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// statusSpacing is the least time between two looks at one Placement. A look takes time in proportion
-// to its copies, and each of those can ask for one.
-const statusSpacing = 250 * time.Millisecond
+// statusSpacing returns the least time between two looks at one Placement. A look takes time in
+// proportion to its copies, and each of those can ask for one.
+func statusSpacing(last fleetv1.PlacementStatus) time.Duration {
+	const least, perCopy, most = 250 * time.Millisecond, time.Millisecond, 2 * time.Second
+	return min(least+perCopy*time.Duration(last.SelectedObjects)*time.Duration(last.SelectedClusters), most)
+}
 
 // updateStatus edits a Placement's status.
 func (f *Feature) updateStatus(pass *reconcile.Pass, workspace string, placement *fleetv1.Placement) error {
 	key := keyOf(workspace, placement)
-	if !f.isDue(pass, key) {
+	if !f.isDue(pass, key, statusSpacing(placement.Status)) {
 		return nil
 	}
 	// Halfway through the derivations, a Placement would seem to select nothing.
@@ -48,9 +51,9 @@ func (f *Feature) updateStatus(pass *reconcile.Pass, workspace string, placement
 }
 
 // isDue reports whether to look at a Placement now, and otherwise has the pass run when it is time.
-func (f *Feature) isDue(pass *reconcile.Pass, key store.Key) bool {
+func (f *Feature) isDue(pass *reconcile.Pass, key store.Key, spacing time.Duration) bool {
 	last, _ := f.evaluated.Peek(key)
-	if next := last.Add(statusSpacing); time.Now().Before(next) {
+	if next := last.Add(spacing); time.Now().Before(next) {
 		f.evaluated.Put(pass, key, last)
 		pass.RunAgainAt(next)
 		return false

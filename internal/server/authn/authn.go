@@ -11,7 +11,6 @@ import (
 	"k8s.io/apiserver/pkg/authentication/request/bearertoken"
 	"k8s.io/apiserver/pkg/authentication/request/union"
 	"k8s.io/apiserver/pkg/authentication/request/websocket"
-	"k8s.io/apiserver/pkg/authentication/request/x509"
 	tokenunion "k8s.io/apiserver/pkg/authentication/token/union"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
@@ -33,7 +32,7 @@ func Bearer(tokens ...authenticator.Token) authenticator.Request {
 
 // New returns the hub's authenticator. A request without credentials is refused unless it is public.
 func New(clientCA dynamiccertificates.CAContentProvider, bearer authenticator.Request) authenticator.Request {
-	certificate := group.NewAuthenticatedGroupAdder(x509.NewDynamic(clientCA.VerifyOptions, x509.CommonNameUserConversion))
+	certificate := group.NewAuthenticatedGroupAdder(certificates(clientCA))
 	credentials := union.New(certificate, bearer)
 	return authenticator.RequestFunc(func(r *http.Request) (response *authenticator.Response, ok bool, err error) {
 		from := callerFrom(r.Context())
