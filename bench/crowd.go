@@ -73,7 +73,7 @@ func (h *hub) usageAfter(ctx context.Context, idle time.Duration) (usage, error)
 	return usage{resident / 1024, goroutines}, err
 }
 
-// measureMemory compares one hub before and after it got its workspaces. No collection is forced.
+// measureMemory compares one hub before and after it got its workspaces. The benchmark forces no collection.
 func (b *bench) measureMemory(ctx context.Context) ([]row, error) {
 	c, err := b.startCrowd(ctx)
 	if err != nil {

@@ -56,7 +56,7 @@ func (b *bench) creatingWidgets(api kubernetes.Interface) contender {
 }
 
 // measureDefinitions compares one hub before and after each of its workspaces got a definition of its own
-// and an instance. Both readings follow the same time unused, and no collection is forced.
+// and an instance. Both readings follow the same time unused. The benchmark forces no collection.
 func (b *bench) measureDefinitions(ctx context.Context) ([]row, error) {
 	hub, err := b.startHub(ctx)
 	if err != nil {

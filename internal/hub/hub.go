@@ -80,6 +80,7 @@ func serve(ctx context.Context, objects *store.Store, options server.Options, re
 	defer controllers.Wait()
 	defer stop()
 	controllers.Go(func() { options.Runtime.Run(ctx) })
+	controllers.Go(func() { returnMemory(ctx) })
 	return api.Run(ctx, ready)
 }
 

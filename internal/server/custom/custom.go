@@ -27,7 +27,10 @@ import (
 
 const (
 	// keepUnused is how long a handler outlasts its last request.
-	keepUnused = 2 * time.Minute
+	keepUnused = time.Minute
+	// trial is the same for a definition that has only just come into use. Many are used once, by an
+	// install, and a burst of handlers that all stayed would leave the heap fragmented for good.
+	trial = 500 * time.Millisecond
 	// watchGrace lets a watch deliver the last events under a definition that has changed.
 	watchGrace = time.Second
 )
@@ -48,9 +51,9 @@ type Config struct {
 type Server struct {
 	config  Config
 	builtIn map[string]*apiextensionsv1.CustomResourceDefinition
-	// digests saves hashing a definition for each request.
-	digests  *idle.Cache[revision, digest]
-	handlers *idle.Cache[digest, http.Handler]
+	inUse   *idle.Cache[revision, use]
+	// A handler starts in onTrial, and is in handlers once its definition has been in use for longer.
+	onTrial, handlers *idle.Cache[digest, http.Handler]
 }
 
 // revision identifies one version of one workspace's definition.
@@ -58,6 +61,12 @@ type revision struct {
 	name    string
 	uid     types.UID
 	version string
+}
+
+// use is what is kept of a revision between requests.
+type use struct {
+	digest digest
+	since  time.Time
 }
 
 // digest is equal for definitions that one handler can serve.
@@ -68,7 +77,8 @@ func New(config Config) *Server {
 	s := &Server{
 		config:   config,
 		builtIn:  map[string]*apiextensionsv1.CustomResourceDefinition{},
-		digests:  idle.New[revision, digest](keepUnused, nil),
+		inUse:    idle.New[revision, use](keepUnused, nil),
+		onTrial:  idle.New[digest, http.Handler](trial, nil),
 		handlers: idle.New[digest, http.Handler](keepUnused, nil),
 	}
 	for _, definition := range config.BuiltIn {
@@ -110,15 +120,19 @@ func (s *Server) handlerFor(definition *apiextensionsv1.CustomResourceDefinition
 	if conversion := definition.Spec.Conversion; conversion == nil || conversion.Strategy != apiextensionsv1.WebhookConverter {
 		workspace = ""
 	}
-	key, release, err := s.digests.Use(revision{definition.Name, definition.UID, definition.ResourceVersion}, func() (digest, error) {
+	used, release, err := s.inUse.Use(revision{definition.Name, definition.UID, definition.ResourceVersion}, func() (use, error) {
 		content, err := json.Marshal([]any{definition.Spec, definition.Status.AcceptedNames, definition.DeletionTimestamp != nil, identity, workspace})
-		return sha256.Sum256(content), err
+		return use{digest: sha256.Sum256(content), since: time.Now()}, err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	release()
-	return s.handlers.Use(key, func() (http.Handler, error) { return s.build(definition, identity, workspace) })
+	build := func() (http.Handler, error) { return s.build(definition, identity, workspace) }
+	if identity != "" && time.Since(used.since) < trial {
+		return s.onTrial.Use(used.digest, build)
+	}
+	return s.handlers.Use(used.digest, build)
 }
 
 // endWhenRedefined ends a watch once its definition is changed or gone, so that the client watches
