@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [corpus]
+  build-tags: [corpus, older, moto]
 
 formatters:
   enable: [gofmt, goimports]
@@ -56,6 +56,18 @@ linters:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/fleet/**"]
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/fleet, desc: only the hub and the commands import a feature}
+        sharing:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/sharing/**"]
+          deny:
+            - {pkg: github.com/atoll-dev/atoll/internal/sharing, desc: only the hub and the commands import a feature}
+        aggregation:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/aggregation/**"]
+          deny:
+            - {pkg: github.com/atoll-dev/atoll/internal/aggregation, desc: only the hub and the commands import a feature}
+        credentials:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/credentials/**"]
+          deny:
+            - {pkg: github.com/atoll-dev/atoll/internal/credentials, desc: only the hub and the commands import a feature}
         below-server:
           files: ["**/internal/{delivery,member,reconcile,store,egress}/**"]
           deny:

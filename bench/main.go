@@ -51,7 +51,9 @@ type measure struct {
 	run  func(*bench, context.Context) ([]row, error)
 }
 
-var measures = []measure{
+var measures = slices.Concat(hubMeasures, fleetMeasures, statusMeasures, rolloutMeasures)
+
+var hubMeasures = []measure{
 	{"create", (*bench).measureCreates},
 	{"memory", (*bench).measureMemory},
 	{"crowded", (*bench).measureCrowdedCreates},

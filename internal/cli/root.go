@@ -53,6 +53,9 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 		newClusterCommand(s),
 		newStatusCommand(s),
 		newWhyCommand(s),
+		newDiffCommand(s),
+		newRolloutCommand(s),
+		newCredentialsCommand(s),
 		newVersionCommand(),
 	)
 	root.AddCommand(extra...)

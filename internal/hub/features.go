@@ -2,6 +2,7 @@ package hub
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 
 	"k8s.io/apiserver/pkg/admission"
@@ -10,8 +11,6 @@ import (
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/access"
-	"github.com/atoll-dev/atoll/internal/fleet/clusters"
-	"github.com/atoll-dev/atoll/internal/fleet/placements"
 	"github.com/atoll-dev/atoll/internal/kube/collector"
 	"github.com/atoll-dev/atoll/internal/kube/defaults"
 	"github.com/atoll-dev/atoll/internal/kube/definitions"
@@ -23,7 +22,6 @@ import (
 	"github.com/atoll-dev/atoll/internal/kube/tokens"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/server"
-	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/tenancy"
 )
@@ -34,6 +32,22 @@ type features struct {
 	extensions server.Extensions
 }
 
+// wiring holds the engines that features are built on, and gathers their routes and admission checks.
+type wiring struct {
+	server.Options
+	api      *server.Server
+	members  *member.Table
+	delivery *delivery.Engine
+
+	routes map[string]http.Handler
+	// checks run before a workspace's own webhooks and policies.
+	checks []admission.Interface
+}
+
+func (w *wiring) admit(checks ...admission.Interface) { w.checks = append(w.checks, checks...) }
+
+func (w *wiring) route(routes map[string]http.Handler) { maps.Copy(w.routes, routes) }
+
 // workspaceDefaults returns what every workspace starts with.
 func workspaceDefaults(rootCA []byte) []store.Default {
 	return defaults.Objects(rootCA, access.Roles()...)
@@ -41,11 +55,18 @@ func workspaceDefaults(rootCA []byte) []store.Default {
 
 func addFeatures(api *server.Server, options server.Options) features {
 	runtime := options.Runtime
+	w := &wiring{Options: options, api: api, members: member.NewTable(runtime), routes: map[string]http.Handler{}}
 
 	workspaces := tenancy.New(runtime, api.Directory, api.Authorizer, options.URL)
+	w.route(workspaces.Routes())
 
-	lifecycle := namespaces.New(runtime, api.Catalog, defaults.Namespaces())
-	crds := definitions.New(runtime, api.Catalog)
+	w.admit(
+		namespaces.New(runtime, api.Catalog, defaults.Namespaces()),
+		plugins.LimitRanger(runtime.Store()),
+		plugins.ServiceAccount(runtime.Store()),
+		definitions.New(runtime, api.Catalog),
+		signers.NewAdmission(api.Authorizer),
+	)
 	quotas := quota.New(runtime, api.Catalog)
 	configurable := plugins.Environment{Runtime: runtime, Catalog: api.Catalog, Backends: api.Backends, Authorizer: api.Authorizer}
 	configurable.RegisterTypeChecks()
@@ -53,33 +74,17 @@ func addFeatures(api *server.Server, options server.Options) features {
 	roles.Register(runtime)
 	defaults.KeepRootCA(runtime, options.RootCA)
 	tokens.Register(runtime, api.Accounts.SecretToken, options.RootCA)
+	w.addWorkloads()
 
-	members := member.NewTable(runtime)
-	clusters.Register(runtime, options.Dialer, members)
-	engine := delivery.New(runtime, members)
-	placed := placements.Register(runtime, api.Catalog, members, engine)
+	w.addDelivery()
+	w.addFleet()
+	w.addCredentials()
 
-	routes := placed.Routes(api.Authorizer)
-	maps.Copy(routes, workspaces.Routes())
 	return features{tenancy: workspaces, extensions: server.Extensions{
-		Routes:    routes,
+		Routes:    w.routes,
 		Services:  workspaces.Services(),
 		Fallbacks: []server.Fallback{{Workspace: corev1alpha1.Root, Resource: tenancyv1alpha1.Workspaces.GroupResource(), Handler: workspaces.EnterableChildren()}},
-		Admission: slices.Concat(
-			[]admission.Interface{
-				lifecycle,
-				plugins.LimitRanger(runtime.Store()),
-				plugins.ServiceAccount(runtime.Store()),
-				crds,
-				signers.NewAdmission(api.Authorizer),
-				clusters.NewAdmission(api.Authorizer),
-				placements.NewAdmission(runtime),
-				delivery.NewAllocationKeeper(),
-				delivery.NewAdmission(authn.IsHub),
-			},
-			configurable.Configurable(),
-			// No webhook may undo what tenancy sets, and nothing may refuse what a quota has counted.
-			[]admission.Interface{workspaces, quotas},
-		),
+		// No webhook may undo what tenancy sets, and nothing may refuse what a quota has counted.
+		Admission: slices.Concat(w.checks, configurable.Configurable(), []admission.Interface{workspaces, quotas}),
 	}}
 }

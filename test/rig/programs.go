@@ -36,7 +36,7 @@ func build(ctx context.Context) (Programs, error) {
 			return Programs{}, err
 		}
 	}
-	_, err = goCommand(ctx, "build", "-buildvcs=false", "-o", p.Atoll, filepath.Join(module, "cmd", "atoll"))
+	_, err = goCommand(ctx, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", p.Atoll, filepath.Join(module, "cmd", "atoll"))
 	return p, err
 }
 

@@ -1,0 +1,11 @@
+package hub
+
+import (
+	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/server/authn"
+)
+
+func (w *wiring) addDelivery() {
+	w.delivery = delivery.New(w.Runtime, w.members)
+	w.admit(delivery.NewAllocationKeeper(), delivery.NewAdmission(authn.IsHub))
+}

@@ -1,0 +1,13 @@
+package hub
+
+import (
+	"github.com/atoll-dev/atoll/internal/fleet/clusters"
+	"github.com/atoll-dev/atoll/internal/fleet/placements"
+)
+
+func (w *wiring) addFleet() {
+	clusters.Register(w.Runtime, w.Dialer, w.members)
+	placed := placements.Register(w.Runtime, w.api.Catalog, w.members, w.delivery)
+	w.route(placed.Routes(w.api.Authorizer))
+	w.admit(clusters.NewAdmission(w.api.Authorizer), placements.NewAdmission(w.Runtime))
+}

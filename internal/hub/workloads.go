@@ -1,0 +1,3 @@
+package hub
+
+func (w *wiring) addWorkloads() {}
