@@ -116,6 +116,40 @@ spec:
                 - endpoint
                 - secretRef
                 type: object
+              paused:
+                description: 'paused stops all writes to the member: no copy is made,
+                  updated or removed there.'
+                type: boolean
+              taints:
+                description: taints keep the placements that do not tolerate them
+                  from this cluster.
+                items:
+                  description: Taint marks a cluster, as a node's taint does a node.
+                  properties:
+                    effect:
+                      description: effect is what the taint does to the placements
+                        that do not tolerate it.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      description: key names the taint.
+                      maxLength: 317
+                      minLength: 1
+                      type: string
+                    value:
+                      description: value is for tolerations to compare.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - connection
             type: object

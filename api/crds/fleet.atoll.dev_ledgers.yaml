@@ -133,6 +133,12 @@ spec:
                             maxLength: 253
                             minLength: 1
                             type: string
+                          namespace:
+                            description: namespace limits the entry to one namespace.
+                              Only a ClusterPlacement may give it.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
                         required:
                         - kind
                         type: object

@@ -68,6 +68,12 @@ spec:
               clusters:
                 description: clusters selects members. {} is every cluster.
                 properties:
+                  count:
+                    description: count picks this many of the clusters that match,
+                      and stays with them.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   labelSelector:
                     description: labelSelector selects Clusters by their labels.
                     properties:
@@ -127,7 +133,64 @@ spec:
                     - message: must not be empty; omit it to select clusters of any
                         name
                       rule: size(self) > 0
+                  spreadBy:
+                    description: |-
+                      spreadBy is the key of a cluster label. The count is picked evenly from its values. Without a
+                      count, one cluster is picked for each value.
+                    maxLength: 317
+                    minLength: 1
+                    type: string
+                  tolerations:
+                    description: tolerations name the taints that do not keep this
+                      placement from a cluster.
+                    items:
+                      description: Toleration matches taints, as a pod's does.
+                      properties:
+                        effect:
+                          description: effect is that of the taint. Omitted, it is
+                            any.
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: key is that of the taint. Omitted, it is any.
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: operator is Equal, the default, to compare
+                            the value, or Exists to take any.
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                        value:
+                          description: value is that of the taint.
+                          maxLength: 63
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'give a key, or operator: Exists to tolerate every
+                          taint'
+                        rule: has(self.key) || has(self.operator) && self.operator
+                          == 'Exists'
+                      - message: 'operator: Exists takes no value'
+                        rule: '!(has(self.value) && size(self.value) > 0 && has(self.operator)
+                          && self.operator == ''Exists'')'
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
+              conflictPolicy:
+                default: Refuse
+                description: |-
+                  conflictPolicy says what happens where a member has an object of the same name that this workspace
+                  did not make. Omitted, it is Refuse.
+                enum:
+                - Refuse
+                - Adopt
+                type: string
               deletionPolicy:
                 default: Delete
                 description: deletionPolicy says what happens to a copy once it is
@@ -136,9 +199,352 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              driftPolicy:
+                default: Correct
+                description: driftPolicy says what happens to a copy that is changed
+                  on its member. Omitted, it is Correct.
+                enum:
+                - Correct
+                - Report
+                type: string
+              failover:
+                description: failover replaces a cluster that stays unreachable. Omitted,
+                  none is ever replaced.
+                properties:
+                  after:
+                    default: 5m
+                    description: after is how long the cluster must have been unreachable.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration, such as 5m
+                      rule: duration(self) >= duration('0s')
+                type: object
+              overrides:
+                description: overrides make the copies on some clusters differ. They
+                  apply in order.
+                items:
+                  description: |-
+                    Override changes the copies of some objects on some clusters. In its strings, ${cluster.name} and
+                    ${cluster.labels.KEY} stand for the cluster's name and labels, and $${ for ${.
+                  properties:
+                    clusters:
+                      description: clusters are those on which it applies. Omitted,
+                        that is all.
+                      properties:
+                        labelSelector:
+                          description: labelSelector selects Clusters by their labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        names:
+                          description: names are names of Clusters.
+                          items:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          maxItems: 10000
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: must not be empty; omit it to select clusters
+                              of any name
+                            rule: size(self) > 0
+                      type: object
+                    jsonPatch:
+                      description: jsonPatch is a JSON patch, as in RFC 6902.
+                      items:
+                        description: PatchOperation is one step of a JSON patch.
+                        properties:
+                          from:
+                            description: from is the pointer that move and copy take
+                              their value from.
+                            maxLength: 1024
+                            type: string
+                          op:
+                            description: op is the operation.
+                            enum:
+                            - add
+                            - remove
+                            - replace
+                            - move
+                            - copy
+                            - test
+                            type: string
+                          path:
+                            description: path is a JSON pointer, such as /spec/replicas.
+                            maxLength: 1024
+                            type: string
+                          value:
+                            description: value is that of add, replace and test.
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - op
+                        - path
+                        type: object
+                      maxItems: 100
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    patch:
+                      description: patch is a merge patch, which is strategic for
+                        built-in kinds.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    target:
+                      description: target selects the objects to which it applies.
+                        Omitted, that is all but namespaces.
+                      properties:
+                        apiGroup:
+                          description: apiGroup is the kind's API group, "" for the
+                            core group. Omitted, it is resolved from the kind.
+                          maxLength: 253
+                          type: string
+                        kind:
+                          description: kind is the objects' kind, such as Deployment.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        labelSelector:
+                          description: labelSelector selects objects by their labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        name:
+                          description: name selects one object.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: namespace limits the entry to one namespace.
+                            Only a ClusterPlacement may give it.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - kind
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give name or labelSelector, not both
+                        rule: '!(has(self.name) && has(self.labelSelector))'
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give either patch or jsonPatch
+                    rule: has(self.patch) != has(self.jsonPatch)
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              replicas:
+                description: replicas says whether each cluster runs all replicas
+                  of a workload, or a share.
+                properties:
+                  mode:
+                    default: Duplicate
+                    description: mode is Duplicate or Divide.
+                    enum:
+                    - Duplicate
+                    - Divide
+                    type: string
+                  unschedulableAfter:
+                    description: |-
+                      unschedulableAfter is how long a member may fail to schedule a pod before its replica moves on.
+                      Omitted, it is one minute.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration, such as 90s
+                      rule: duration(self) >= duration('0s')
+                  weights:
+                    description: weights size the shares. A cluster takes the first
+                      entry that matches it, and weight 1 if none does.
+                    items:
+                      description: ReplicaWeight sizes the share of each cluster that
+                        it matches.
+                      properties:
+                        clusters:
+                          description: clusters are those that the entry is for. Omitted,
+                            that is all.
+                          properties:
+                            labelSelector:
+                              description: labelSelector selects Clusters by their
+                                labels.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            names:
+                              description: names are names of Clusters.
+                              items:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              maxItems: 10000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                              x-kubernetes-validations:
+                              - message: must not be empty; omit it to select clusters
+                                  of any name
+                                rule: size(self) > 0
+                          type: object
+                        max:
+                          description: max is the largest share.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        min:
+                          description: min is the least share, while there are enough
+                            replicas.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        weight:
+                          default: 1
+                          description: |-
+                            weight is the size of the share beside the others. With 0, a cluster gets its min, and otherwise
+                            only what no other can take.
+                          format: int32
+                          maximum: 1000000
+                          minimum: 0
+                          type: integer
+                      type: object
+                      x-kubernetes-validations:
+                      - message: min must not be above max
+                        rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-validations:
+                - message: 'weights need mode: Divide'
+                  rule: '!has(self.weights) || self.mode == ''Divide'''
               resources:
-                description: resources selects the objects of this namespace that
-                  match any entry. Omitted, it is all of them.
+                description: |-
+                  resources selects the objects that match any entry, and the ConfigMaps, Secrets, accounts and claims
+                  that their pods name. A Placement that omits it selects everything in its namespace.
                 items:
                   description: 'ResourceSelector selects objects of one kind: one
                     by name, some by label, or all.'
@@ -204,6 +610,12 @@ spec:
                       maxLength: 253
                       minLength: 1
                       type: string
+                    namespace:
+                      description: namespace limits the entry to one namespace. Only
+                        a ClusterPlacement may give it.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
                   required:
                   - kind
                   type: object
@@ -217,9 +629,23 @@ spec:
                 - message: must not be empty; omit it to select everything in the
                     namespace
                   rule: size(self) > 0
+              suspend:
+                description: 'suspend stops all writes to the copies: none is made,
+                  updated or removed.'
+                type: boolean
             required:
             - clusters
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .resources
+              message: a Placement selects only in its own namespace; use a ClusterPlacement
+                to name another
+              rule: '!has(self.resources) || self.resources.all(r, !has(r.__namespace__))'
+            - fieldPath: .overrides
+              message: a Placement selects only in its own namespace, so a target
+                names none
+              rule: '!has(self.overrides) || self.overrides.all(o, !has(o.target)
+                || !has(o.target.__namespace__))'
           status:
             default: {}
             description: status is a summary of what the hub has observed. "atoll

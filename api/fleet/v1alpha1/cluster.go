@@ -91,6 +91,14 @@ type ClusterSpec struct {
 	// get the Secret that it names.
 	// +required
 	Connection ClusterConnection `json:"connection"`
+	// taints keep the placements that do not tolerate them from this cluster.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Taints []Taint `json:"taints,omitempty"`
+	// paused stops all writes to the member: no copy is made, updated or removed there.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
 }
 
 // ClusterConnection is a member's address and credential.

@@ -1,7 +1,10 @@
 package v1alpha1
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // PlacementResource is where Placements are served.
@@ -11,6 +14,13 @@ const (
 	// PruneAnnotation with the value "true" on a namespace or a claim lets the hub delete its copies once
 	// nothing wants them. Without it they are left, since they hold data that the hub never sent.
 	PruneAnnotation = "fleet.atoll.dev/prune"
+	// RunOnceAnnotation with the value "true" on a Job sends it to exactly one of the selected clusters.
+	RunOnceAnnotation = "fleet.atoll.dev/run-once"
+	// ImportedAnnotation on a CustomResourceDefinition names the cluster that it was imported from.
+	// Such a definition is never delivered.
+	ImportedAnnotation = "fleet.atoll.dev/imported-from"
+	// RebalanceAnnotation on a placement divides its replicas afresh whenever its value changes.
+	RebalanceAnnotation = "fleet.atoll.dev/rebalance"
 	// PlacementFinalizer keeps a deleted Placement until every ledger has its last deletionPolicy.
 	// It never waits for a member.
 	PlacementFinalizer = "fleet.atoll.dev/deletion-policy"
@@ -48,6 +58,18 @@ const (
 	ReasonConflict = "Conflict"
 	// ReasonRefused means that a member does not accept a copy.
 	ReasonRefused = "Refused"
+	// ReasonOverrideFailed means that an override does not apply to an object.
+	ReasonOverrideFailed = "OverrideFailed"
+	// ReasonUnschedulable means that there are too few clusters, or no room for some replicas.
+	ReasonUnschedulable = "Unschedulable"
+	// ReasonInvalidRelease means that the record of a Helm release cannot be read.
+	ReasonInvalidRelease = "InvalidRelease"
+	// ReasonSuspended means that a copy differs, and the placement is suspended or its cluster paused.
+	ReasonSuspended = "Suspended"
+	// ReasonHeld means that a copy differs, and is held on its member.
+	ReasonHeld = "Held"
+	// ReasonDrifted means that a copy was changed on its member, and driftPolicy is Report.
+	ReasonDrifted = "Drifted"
 )
 
 // Placement sends objects of its namespace to members, and keeps the copies there as the objects are here.
@@ -69,6 +91,8 @@ type Placement struct {
 
 	// spec says which objects go to which members.
 	// +required
+	// +kubebuilder:validation:XValidation:rule="!has(self.resources) || self.resources.all(r, !has(r.__namespace__))",message="a Placement selects only in its own namespace; use a ClusterPlacement to name another",fieldPath=".resources"
+	// +kubebuilder:validation:XValidation:rule="!has(self.overrides) || self.overrides.all(o, !has(o.target) || !has(o.target.__namespace__))",message="a Placement selects only in its own namespace, so a target names none",fieldPath=".overrides"
 	Spec PlacementSpec `json:"spec"`
 	// status is a summary of what the hub has observed. "atoll status" shows all of it.
 	// +optional
@@ -81,12 +105,36 @@ type PlacementSpec struct {
 	// clusters selects members. {} is every cluster.
 	// +required
 	Clusters ClusterSelector `json:"clusters"`
-	// resources selects the objects of this namespace that match any entry. Omitted, it is all of them.
+	// resources selects the objects that match any entry, and the ConfigMaps, Secrets, accounts and claims
+	// that their pods name. A Placement that omits it selects everything in its namespace.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=1000
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="must not be empty; omit it to select everything in the namespace"
 	Resources []ResourceSelector `json:"resources,omitzero"`
+	// overrides make the copies on some clusters differ. They apply in order.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1000
+	Overrides []Override `json:"overrides,omitempty"`
+	// replicas says whether each cluster runs all replicas of a workload, or a share.
+	// +optional
+	Replicas *ReplicaPolicy `json:"replicas,omitempty"`
+	// failover replaces a cluster that stays unreachable. Omitted, none is ever replaced.
+	// +optional
+	Failover *Failover `json:"failover,omitempty"`
+	// conflictPolicy says what happens where a member has an object of the same name that this workspace
+	// did not make. Omitted, it is Refuse.
+	// +optional
+	// +kubebuilder:default=Refuse
+	ConflictPolicy ConflictPolicy `json:"conflictPolicy,omitempty"`
+	// driftPolicy says what happens to a copy that is changed on its member. Omitted, it is Correct.
+	// +optional
+	// +kubebuilder:default=Correct
+	DriftPolicy DriftPolicy `json:"driftPolicy,omitempty"`
+	// suspend stops all writes to the copies: none is made, updated or removed.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
 	// deletionPolicy says what happens to a copy once it is no longer wanted, for whatever reason.
 	// +optional
 	// +kubebuilder:default=Delete
@@ -105,7 +153,63 @@ const (
 	DeletionPolicyOrphan DeletionPolicy = "Orphan"
 )
 
-// ClusterSelector selects the clusters for which all given terms hold.
+// ConflictPolicy says what happens to a member's own object that has the name of a copy.
+//
+// +kubebuilder:validation:Enum=Refuse;Adopt
+type ConflictPolicy string
+
+const (
+	// ConflictPolicyRefuse leaves the object alone, and reports it.
+	ConflictPolicyRefuse ConflictPolicy = "Refuse"
+	// ConflictPolicyAdopt makes the object the copy, in place.
+	ConflictPolicyAdopt ConflictPolicy = "Adopt"
+)
+
+// DriftPolicy says what happens to a copy that is changed on its member.
+//
+// +kubebuilder:validation:Enum=Correct;Report
+type DriftPolicy string
+
+const (
+	// DriftPolicyCorrect puts the workspace's content back.
+	DriftPolicyCorrect DriftPolicy = "Correct"
+	// DriftPolicyReport leaves the change, and reports it.
+	DriftPolicyReport DriftPolicy = "Report"
+)
+
+// ClusterTerms matches the clusters for which all given terms hold. {} is every cluster.
+type ClusterTerms struct {
+	// names are names of Clusters.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=10000
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="must not be empty; omit it to select clusters of any name"
+	Names []string `json:"names,omitzero"`
+	// labelSelector selects Clusters by their labels.
+	// +optional
+	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
+}
+
+// Matches reports whether the terms hold for a cluster. A label selector that is invalid matches none.
+func (t ClusterTerms) Matches(name string, set map[string]string) bool {
+	if len(t.Names) > 0 && !slices.Contains(t.Names, name) {
+		return false
+	}
+	if t.LabelSelector == nil {
+		return true
+	}
+	selector, err := metav1.LabelSelectorAsSelector(t.LabelSelector)
+	return err == nil && selector.Matches(labels.Set(set))
+}
+
+// Terms returns the part of the selector that clusters are matched by.
+func (s ClusterSelector) Terms() ClusterTerms {
+	return ClusterTerms{Names: s.Names, LabelSelector: s.LabelSelector}
+}
+
+// ClusterSelector selects the clusters for which all given terms hold, or some of them.
 type ClusterSelector struct {
 	// names are names of Clusters.
 	// +optional
@@ -118,6 +222,21 @@ type ClusterSelector struct {
 	// labelSelector selects Clusters by their labels.
 	// +optional
 	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
+	// count picks this many of the clusters that match, and stays with them.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	Count *int32 `json:"count,omitempty"`
+	// spreadBy is the key of a cluster label. The count is picked evenly from its values. Without a
+	// count, one cluster is picked for each value.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=317
+	SpreadBy string `json:"spreadBy,omitempty"`
+	// tolerations name the taints that do not keep this placement from a cluster.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Tolerations []Toleration `json:"tolerations,omitempty"`
 }
 
 // ResourceSelector selects objects of one kind: one by name, some by label, or all.
@@ -133,6 +252,11 @@ type ResourceSelector struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Kind string `json:"kind"`
+	// namespace limits the entry to one namespace. Only a ClusterPlacement may give it.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
 	// name selects one object.
 	// +optional
 	// +kubebuilder:validation:MinLength=1

@@ -17,6 +17,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion,
 		&Cluster{}, &ClusterList{},
 		&Placement{}, &PlacementList{},
+		&ClusterPlacement{}, &ClusterPlacementList{},
+		&Decision{}, &DecisionList{},
 		&Ledger{}, &LedgerList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
