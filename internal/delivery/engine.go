@@ -4,6 +4,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
@@ -17,9 +18,10 @@ const writesPerMember = 16
 
 // Engine holds the tables through which features meet delivery, and those of its controllers.
 type Engine struct {
-	// Orders and Wants are put by features' derivations.
-	Orders *reconcile.Table[Source, Order]
-	Wants  *reconcile.Table[WantKey, Want]
+	// Orders, Wants and Selections are put by features' derivations.
+	Orders     *reconcile.Table[Source, Order]
+	Wants      *reconcile.Table[WantKey, Want]
+	Selections *reconcile.Table[SelectionKey, Selection]
 
 	hub     string
 	started time.Time
@@ -28,12 +30,16 @@ type Engine struct {
 	ledgers *reconcile.Stored[*fleetv1.Ledger]
 	jobs    *reconcile.Stored[*batchv1.Job]
 
-	ordersFor   *reconcile.Index[store.Key, Source, Order]
-	wantsOf     *reconcile.Index[Copy, WantKey, Want]
-	wantsBy     *reconcile.Index[Source, WantKey, Want]
-	scalersOf   *reconcile.Index[scaleTarget, WantKey, Want]
-	kindsWanted *reconcile.Index[store.Key, wantedKind, struct{}]
-	recorded    recorded
+	claimedKinds map[schema.GroupKind]bool
+	selectionsOf *reconcile.Index[Subject, SelectionKey, Selection]
+	terms        *reconcile.Table[Source, Order]
+	wantsAbout   *reconcile.Index[Subject, WantKey, Want]
+	ordersFor    *reconcile.Index[store.Key, Source, Order]
+	wantsOf      *reconcile.Index[Copy, WantKey, Want]
+	wantsBy      *reconcile.Index[Source, WantKey, Want]
+	scalersOf    *reconcile.Index[scaleTarget, WantKey, Want]
+	kindsWanted  *reconcile.Index[store.Key, wantedKind, struct{}]
+	recorded     recorded
 	// unwritten says why a cluster's ledger could not be written.
 	unwritten    *reconcile.Table[store.Key, string]
 	observations *reconcile.Table[Copy, Observation]
@@ -60,6 +66,9 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 	e := &Engine{
 		Orders:       reconcile.NewTable[Source, Order](r, nil),
 		Wants:        reconcile.NewTable[WantKey](r, func(a, b Want) bool { return a == b }),
+		Selections:   reconcile.NewTable[SelectionKey, Selection](r, nil),
+		claimedKinds: map[schema.GroupKind]bool{},
+		terms:        reconcile.NewTable[Source, Order](r, nil),
 		hub:          r.Store().ID(),
 		started:      time.Now(),
 		members:      members,
@@ -75,6 +84,12 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		leftovers:    newLeftovers(r),
 	}
 	e.ordersFor = reconcile.NewIndex(e.Orders, clustersOf)
+	e.selectionsOf = reconcile.NewIndex(e.Selections, func(key SelectionKey, _ Selection) []Subject {
+		return []Subject{{key.Source.Workspace, key.Object}}
+	})
+	e.wantsAbout = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Subject {
+		return []Subject{{key.Copy.Cluster.Workspace, key.Copy.Object}}
+	})
 	e.wantsOf = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Copy { return []Copy{key.Copy} })
 	e.wantsBy = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Source {
 		return []Source{{key.Copy.Cluster.Workspace, key.Source}}
@@ -85,6 +100,7 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 	e.creatingIn = reconcile.NewIndex(e.creating, siteOf[struct{}])
 
 	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "ledgers", Run: e.keepLedger}, e.ordersFor, e.ledgers)
+	reconcile.Derive(r, "terms", func(source Source) string { return source.Workspace }, e.deriveTerms, e.Orders)
 	reconcile.Derive(r, "ledger entries", reconcile.WorkspaceOf, e.readLedger, e.ledgers)
 	reconcile.Derive(r, "leftovers", workspaceOf, e.findLeftover, reconcile.MapKeys(e.objects.Keys(), labelledCopy))
 	reconcile.Register(r, perMember("sender", e.send), e.wantsOf)
@@ -111,16 +127,6 @@ func clustersOf(source Source, order Order) []store.Key {
 // Owner returns whose stamp a workspace's copies bear.
 func (e *Engine) Owner(workspace string) stamp.Owner {
 	return stamp.Owner{Hub: e.hub, Workspace: workspace}
-}
-
-// WantsBy returns all that a source wants.
-func (e *Engine) WantsBy(pass *reconcile.Pass, source Source) map[WantKey]Want {
-	return e.wantsBy.List(pass, source)
-}
-
-// Observations returns those of the wanted copies in one namespace of a member, its own included.
-func (e *Engine) Observations(pass *reconcile.Pass, cluster store.Key, namespace string) map[Copy]Observation {
-	return e.observedIn.List(pass, site{cluster, namespace})
 }
 
 // copiesQuery selects the objects of a kind that bear the labels of a Cluster's workspace.

@@ -107,7 +107,7 @@ func (s *sending) isRecorded(wants map[WantKey]Want) bool {
 	s.query, _ = s.recorded.kinds.Get(s.pass, kindOn{s.copy.Cluster, s.copy.Object.GroupKind})
 	claims, _ := s.recorded.claims.Get(s.pass, site{s.copy.Cluster, s.copy.Object.Home()})
 	return s.query.Kind == s.want.Kind && slices.ContainsFunc(claims, func(claim fleetv1.LedgerClaim) bool {
-		_, wanted := wants[WantKey{s.copy, claim.Source}]
+		_, wanted := wants[WantKey{Copy: s.copy, Source: claim.Source}]
 		return wanted
 	})
 }
