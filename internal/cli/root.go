@@ -55,6 +55,7 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 		newWhyCommand(s),
 		newDiffCommand(s),
 		newRolloutCommand(s),
+		newSimulateCommand(s),
 		newCredentialsCommand(s),
 		newVersionCommand(),
 	)

@@ -1,3 +1,5 @@
 package hub
 
-func (w *wiring) addWorkloads() {}
+import "github.com/atoll-dev/atoll/internal/kube/workloads"
+
+func (w *wiring) addWorkloads() { workloads.Register(w.Runtime) }

@@ -57,7 +57,7 @@ func (f *failures) Handle(ctx context.Context, record slog.Record) error {
 		key += " " + attr.String()
 		return true
 	})
-	if isClientsFault(key) {
+	if isClientsFault(key) || isRoutineRetry(key) {
 		return nil
 	}
 	_, repeated := f.seen.Get(key)
@@ -80,7 +80,13 @@ func (f *failures) WithGroup(name string) slog.Handler {
 // sent what cannot be read. The second kind has had its answer, and can quote a Secret's values.
 func isClientsFault(line string) bool {
 	return slices.ContainsFunc([]string{
-		http.ErrHandlerTimeout.Error(), context.Canceled.Error(), "Post-timeout activity", "client disconnected", "http2: stream closed",
+		http.ErrHandlerTimeout.Error(), context.Canceled.Error(), "Post-timeout activity", "client disconnected", "http2: stream closed", io.ErrClosedPipe.Error(),
 		"Couldn't parse request", "failed to create typed patch object", "failed to convert new object", storage.ErrResourceVersionSetOnCreate.Error(),
 	}, func(sign string) bool { return strings.Contains(line, sign) })
+}
+
+// isRoutineRetry recognises a workload controller that waits for its cache, or has lost a race to write.
+func isRoutineRetry(line string) bool {
+	return strings.Contains(line, "UnhandledError") &&
+		(strings.Contains(line, "is not as new as written version") || strings.Contains(line, "the object has been modified"))
 }
