@@ -20,6 +20,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ClusterPlacement{}, &ClusterPlacementList{},
 		&Decision{}, &DecisionList{},
 		&Ledger{}, &LedgerList{},
+		&PlacementRevision{}, &PlacementRevisionList{},
+		&PlacementRollout{}, &PlacementRolloutList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
