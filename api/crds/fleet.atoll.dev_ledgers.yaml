@@ -63,11 +63,36 @@ spec:
                       - Orphan
                       type: string
                     namespace:
-                      description: namespace holds the objects.
+                      description: namespace holds the objects that resources selects.
+                        Empty, they may be anywhere in the workspace.
                       type: string
+                    objects:
+                      description: objects are those that no selector covers, such
+                        as the Secret that a workload brought along.
+                      items:
+                        description: LedgerObject names one object.
+                        properties:
+                          group:
+                            description: group is the API group of its kind.
+                            type: string
+                          kind:
+                            description: kind of the object.
+                            type: string
+                          name:
+                            description: name of the object.
+                            type: string
+                          namespace:
+                            description: namespace of the object, unless it has none.
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     resources:
                       description: resources selects the objects. Omitted, it is all
-                        of them.
+                        of the namespace, or none if that is empty.
                       items:
                         description: 'ResourceSelector selects objects of one kind:
                           one by name, some by label, or all.'
@@ -161,7 +186,7 @@ spec:
                 description: jobs are the workspace's Jobs that have been seen on
                   the member.
                 items:
-                  description: LedgerJob says that a Job has started on the member.
+                  description: LedgerJob says that a Job may have started on the member.
                   properties:
                     name:
                       description: name of the Job.

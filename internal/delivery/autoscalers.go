@@ -49,7 +49,7 @@ func (s *sending) autoscaled() (bool, error) {
 	if !slices.ContainsFunc(autoscalers, targets) {
 		// A watch can say yes, but not no: a new autoscaler's first write may outrun news of it.
 		var err error
-		autoscalers, err = client{s.pass, s.member, query.Kind, target.namespace}.list()
+		autoscalers, err = client{ctx: s.pass, member: s.member, kind: query.Kind, namespace: target.namespace}.list()
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 			return false, err
 		}

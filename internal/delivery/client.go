@@ -26,6 +26,7 @@ type client struct {
 	member    member.Member
 	kind      member.Kind
 	namespace string
+	dryRun    bool
 }
 
 func (c client) get(name string) (*member.Object, error) {
@@ -60,10 +61,17 @@ func (c client) apply(manager, name string, body, preconditions map[string]any) 
 	}))
 }
 
-// patchMetadata merges a value into one field of an object's metadata.
-func (c client) patchMetadata(live *member.Object, field string, value any) (*member.Object, error) {
+// rehearseCreation has the member check a new object, and changes nothing.
+func (c client) rehearseCreation(body map[string]any) error {
+	c.dryRun = true
+	_, err := c.do(http.MethodPost, body, func(r *rest.Request) { r.SetHeader("Content-Type", runtime.ContentTypeJSON) })
+	return err
+}
+
+// patchMetadata merges fields into an object's metadata.
+func (c client) patchMetadata(live *member.Object, fields map[string]any) (*member.Object, error) {
 	metadata := preconditions(live)
-	metadata[field] = value
+	maps.Copy(metadata, fields)
 	return received(c.do(http.MethodPatch, map[string]any{"metadata": metadata}, func(r *rest.Request) {
 		r.Name(live.Name).SetHeader("Content-Type", string(types.MergePatchType)).Param("fieldManager", stamp.FieldManager)
 	}))
@@ -89,6 +97,9 @@ func (c client) do(method string, body any, complete func(*rest.Request)) (runti
 	}
 	request := api.Request(method).Timeout(requestTimeout)
 	complete(request)
+	if c.dryRun {
+		request.Param("dryRun", metav1.DryRunAll)
+	}
 	if body != nil {
 		encoded, err := json.Marshal(body)
 		if err != nil {

@@ -20,11 +20,6 @@ func (s *sending) absent() (Observation, error) {
 			return s.unlessStillThere(observation)
 		}
 	}
-	if namespace := s.copy.Object.Namespace; namespace != "" {
-		if usable, _ := s.Engine.usable.Get(s.pass, Copy{s.copy.Cluster, NamespaceID(namespace)}); !usable {
-			return pending("waits for namespace %s", namespace), nil
-		}
-	}
 	// This read comes before any request, so that the occupant's going cannot be missed.
 	occupant, err := s.objects.Get(s.pass, s.copy.under(s.placesQuery()))
 	switch {
@@ -36,7 +31,7 @@ func (s *sending) absent() (Observation, error) {
 	case s.isOurs(occupant):
 		return s.reread()
 	default:
-		return s.occupied(occupant), nil
+		return s.occupied(occupant)
 	}
 }
 
@@ -60,24 +55,50 @@ func (s *sending) create() (Observation, error) {
 	if s.history.hash == s.want.Hash() && !s.mayRepair() {
 		return pending("keeps being deleted there, so the hub waits before it sends it again"), nil
 	}
+	if observation, err := s.withheld("is not sent", nil); observation.State != "" || err != nil {
+		return observation, err
+	}
+	if s.lacksNamespace() {
+		return pending("waits for namespace %s", s.copy.Object.Namespace), nil
+	}
 	// The ledger keeps its claims while a creation is under way. It may have dropped them just before.
 	s.creating.Set(s.copy, struct{}{})
 	defer s.creating.Delete(s.copy)
 	if !s.wantsOf.Has(s.pass, s.copy) {
 		return Observation{}, reconcile.ErrStale
 	}
-	created, err := s.client().create(s.copy.Object.Name, s.want.Manifest.Body)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		return s.reread()
+	body := s.want.Manifest.Body
+	if isJob(s.copy.Object.GroupKind) {
+		body = unstarted(body)
 	}
-	if err != nil {
+	created, err := s.client().create(s.copy.Object.Name, body)
+	switch {
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+		return s.reread()
+	case err != nil:
 		return Observation{}, err
+	case isUnstarted(created):
+		s.objects.Written(s.query, created)
+		return s.awaitingLedger(), nil
 	}
 	return s.sent(created, false)
 }
 
+// lacksNamespace reports whether the copy's namespace is wanted on the member, and cannot be used there yet.
+func (s *sending) lacksNamespace() bool {
+	namespace := Copy{s.copy.Cluster, NamespaceID(s.copy.Object.Namespace)}
+	if s.copy.Object.Namespace == "" || !s.wantsOf.Has(s.pass, namespace) {
+		return false
+	}
+	made, _ := s.sequence.progress.Get(s.pass, namespace)
+	s.stuck = made.done && !made.usable
+	return !made.usable
+}
+
 // reread goes on with the object that the member has in the copy's place.
 func (s *sending) reread() (Observation, error) {
+	// Unless this run gives it our labels, only that watch will tell of it.
+	s.objects.Need(s.pass, s.placesQuery(), s.copy)
 	live, err := s.client().get(s.copy.Object.Name)
 	if apierrors.IsNotFound(err) {
 		return Observation{}, apierrors.NewConflict(s.want.Kind.GroupVersionResource().GroupResource(), s.copy.Object.Name, err)
@@ -97,21 +118,24 @@ func (s *sending) isOurs(object *member.Object) bool {
 	return s.history.uid != "" && object.UID == s.history.uid
 }
 
-// occupied reports an object that this workspace did not make, and watches for it to go.
-func (s *sending) occupied(occupant *member.Object) Observation {
+// occupied handles an object that this workspace did not make, and watches for it to change or go.
+func (s *sending) occupied(occupant *member.Object) (Observation, error) {
 	s.history.occupied = true
 	s.objects.Need(s.pass, s.placesQuery(), s.copy)
 	if occupant.DeletionTimestamp != nil {
-		return beingDeleted(occupant)
+		return s.beingDeleted(occupant), nil
 	}
 	if s.copy.Object.IsNamespace() {
 		s.usable = true
-		return s.existingNamespace(occupant)
+		return s.existingNamespace(occupant), nil
 	}
-	if _, stamped := stamp.Read(s.copy.Object.GroupKind, occupant); stamped {
-		return Observation{State: Conflict, Message: "exists there and was made by another workspace or hub, so it is left alone"}
+	if why := s.whyNotAdopted(occupant); why != "" {
+		return Observation{State: Conflict, Message: why}, nil
 	}
-	return Observation{State: Conflict, Message: "exists there and was not made by Atoll, so it is left alone; delete it there to have it delivered"}
+	if occupant.Content == nil {
+		return s.reread()
+	}
+	return s.adopt(occupant)
 }
 
 // existingNamespace is the observation of a namespace that is used as it is.
@@ -122,15 +146,16 @@ func (s *sending) existingNamespace(namespace *member.Object) Observation {
 			lacking = append(lacking, key+"="+value)
 		}
 	}
-	observation := Observation{State: Delivered}
+	observation := Observation{State: Delivered, Healthy: true, Notes: holdNotes(namespace)}
 	if len(lacking) > 0 {
 		slices.Sort(lacking)
-		observation.Notes = []string{"was already there and is used as it is; it lacks the labels " + clip(strings.Join(lacking, ", "))}
+		observation.Notes = append(observation.Notes, "was already there and is used as it is; it lacks the labels "+clip(strings.Join(lacking, ", ")))
 	}
 	return observation
 }
 
-func beingDeleted(object *member.Object) Observation {
+func (s *sending) beingDeleted(object *member.Object) Observation {
+	s.stuck = true
 	return pending("is being deleted there%s, and is sent once it is gone", heldBy(object))
 }
 

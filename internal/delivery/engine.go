@@ -1,12 +1,14 @@
 package delivery
 
 import (
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery/health"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
@@ -23,12 +25,15 @@ type Engine struct {
 	Wants      *reconcile.Table[WantKey, Want]
 	Selections *reconcile.Table[SelectionKey, Selection]
 
-	hub     string
-	started time.Time
-	members *member.Table
-	objects *member.Objects
-	ledgers *reconcile.Stored[*fleetv1.Ledger]
-	jobs    *reconcile.Stored[*batchv1.Job]
+	hub      string
+	started  time.Time
+	members  *member.Table
+	objects  *member.Objects
+	ledgers  *reconcile.Stored[*fleetv1.Ledger]
+	jobs     *reconcile.Stored[*batchv1.Job]
+	paused   *reconcile.Index[store.Key, store.Key, *fleetv1.Cluster]
+	rulesFor *reconcile.Index[ruledKind, store.Key, *fleetv1.HealthRule]
+	rules    *health.Rules
 
 	claimedKinds map[schema.GroupKind]bool
 	selectionsOf *reconcile.Index[Subject, SelectionKey, Selection]
@@ -45,15 +50,17 @@ type Engine struct {
 	observations *reconcile.Table[Copy, Observation]
 	observedIn   *reconcile.Index[site, Copy, Observation]
 	histories    *reconcile.Table[Copy, history]
-	// usable tells, for a namespace's copy, whether objects can be made in it.
-	usable *reconcile.Table[Copy, bool]
+	sequence     sequence
+	// unlisted are the wants that their order's selectors do not cover.
+	unlisted   *reconcile.Table[WantKey, struct{}]
+	unlistedOn *reconcile.Index[store.Key, WantKey, struct{}]
 	// creating has the copies whose first write is under way.
 	creating   *reconcile.Table[Copy, struct{}]
 	creatingIn *reconcile.Index[site, Copy, struct{}]
 	leftovers  leftovers
 }
 
-// site is one namespace on one member.
+// site is one namespace on one member. Without a namespace, it is what lies in none or spans them.
 type site struct {
 	cluster   store.Key
 	namespace string
@@ -79,7 +86,11 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		unwritten:    reconcile.NewTable[store.Key, string](r, nil),
 		observations: reconcile.NewTable[Copy, Observation](r, nil),
 		histories:    reconcile.NewTable[Copy, history](r, nil),
-		usable:       reconcile.NewTable[Copy, bool](r, nil),
+		sequence:     newSequence(r),
+		unlisted:     reconcile.NewTable[WantKey, struct{}](r, nil),
+		paused:       reconcile.NewStoredIndex(reconcile.NewStored[*fleetv1.Cluster](r, fleetv1.ClusterResource), ifPaused),
+		rulesFor:     reconcile.NewStoredIndex(reconcile.NewStored[*fleetv1.HealthRule](r, fleetv1.HealthRuleResource), kindOfRule),
+		rules:        health.NewRules(),
 		creating:     reconcile.NewTable[Copy, struct{}](r, nil),
 		leftovers:    newLeftovers(r),
 	}
@@ -97,12 +108,14 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 	e.scalersOf = reconcile.NewIndex(e.Wants, wantedScaleTargets)
 	e.kindsWanted = indexWantedKinds(r, e.Wants)
 	e.observedIn = reconcile.NewIndex(e.observations, siteOf[Observation])
-	e.creatingIn = reconcile.NewIndex(e.creating, siteOf[struct{}])
+	e.creatingIn = reconcile.NewIndex(e.creating, func(c Copy, _ struct{}) []site { return []site{{c.Cluster, c.Object.Home()}, {cluster: c.Cluster}} })
+	e.unlistedOn = reconcile.NewIndex(e.unlisted, func(key WantKey, _ struct{}) []store.Key { return []store.Key{key.Copy.Cluster} })
 
 	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "ledgers", Run: e.keepLedger}, e.ordersFor, e.ledgers)
 	reconcile.Derive(r, "terms", func(source Source) string { return source.Workspace }, e.deriveTerms, e.Orders)
 	reconcile.Derive(r, "ledger entries", reconcile.WorkspaceOf, e.readLedger, e.ledgers)
 	reconcile.Derive(r, "leftovers", workspaceOf, e.findLeftover, reconcile.MapKeys(e.objects.Keys(), labelledCopy))
+	reconcile.Derive(r, "copies under way", workspaceOf, e.findUnderWay, e.wantsOf)
 	reconcile.Register(r, perMember("sender", e.send), e.wantsOf)
 	reconcile.Register(r, perMember("pruner", e.prune), e.leftovers.rows)
 	return e
@@ -146,5 +159,5 @@ func (c Copy) under(query member.Query) member.ObjectKey {
 // labelledCopy names the copy that an object of a copiesQuery may be.
 func labelledCopy(key member.ObjectKey) (Copy, bool) {
 	object := ObjectID{key.Query.Kind.GroupKind(), key.Namespace, key.Name}
-	return Copy{key.Query.Cluster, object}, key.Query.Labels != ""
+	return Copy{key.Query.Cluster, object}, strings.Contains(key.Query.Labels, stamp.HubLabel)
 }

@@ -23,6 +23,8 @@ const (
 	Protect
 	// Orphan takes our labels off the copy.
 	Orphan
+	// Withheld leaves a copy that would be deleted or orphaned, during a suspension, a pause or a hold.
+	Withheld
 	// Hold leaves the copy for as long as its source cannot be understood.
 	Hold
 	// Undefined leaves a copy whose kind the workspace has lost, for as long as its source exists.
@@ -33,9 +35,12 @@ type verdict struct {
 	fate Fate
 	// sources are those whose claims decided, sorted.
 	sources []types.UID
+	// cause and why tell what withholds it.
+	cause State
+	why   string
 }
 
-// judge decides the fate of an unwanted copy from the claims on its namespace. orders holds those of
+// judge decides the fate of an unwanted copy from the claims that may bear on it. orders holds those of
 // their sources that still exist, which know better than the ledger.
 func judge(c Copy, live metav1.Object, claims []fleetv1.LedgerClaim, orders map[types.UID]Order) verdict {
 	var v verdict
@@ -48,8 +53,10 @@ func judge(c Copy, live metav1.Object, claims []fleetv1.LedgerClaim, orders map[
 		case order.lostDefinition(c.Object.GroupKind, live):
 			v.fate = Undefined
 		case order.UnsureOfClusters && !order.covers(c.Cluster) && !slices.Contains(order.Leaving, c.Cluster.Name),
-			order.UnsureOfObjects && !Selects(order.Resources, c.Object, live.GetLabels()):
+			order.UnsureOfObjects && (c.Object.IsNamespace() || !order.selects(c.Object, live.GetLabels())):
 			v.fate = max(v.fate, Hold)
+		case order.Suspend:
+			v.fate, v.cause, v.why = max(v.fate, Withheld), Suspended, order.Name+" is suspended"
 		case claim.DeletionPolicy == fleetv1.DeletionPolicyOrphan:
 			v.fate = max(v.fate, Orphan)
 		default:
@@ -68,19 +75,17 @@ func judge(c Copy, live metav1.Object, claims []fleetv1.LedgerClaim, orders map[
 // bearingOn returns the claims that a copy can have been sent under. If none selects it, as after an
 // edit of its labels on the member, that is those which select its kind by label.
 func bearingOn(object ObjectID, live metav1.Object, claims []fleetv1.LedgerClaim) []fleetv1.LedgerClaim {
-	if object.IsNamespace() {
-		return claims
-	}
 	selecting := slices.DeleteFunc(slices.Clone(claims), func(claim fleetv1.LedgerClaim) bool {
-		return !Selects(claim.Resources, object, live.GetLabels())
+		return len(claim.Objects) == 0 && !inScope(claim.Namespace, claim.Resources, object, live.GetLabels())
 	})
 	if len(selecting) > 0 {
 		return selecting
 	}
 	return slices.DeleteFunc(slices.Clone(claims), func(claim fleetv1.LedgerClaim) bool {
 		return !slices.ContainsFunc(claim.Resources, func(selector fleetv1.ResourceSelector) bool {
+			byLabel := selector.LabelSelector != nil
 			selector.LabelSelector = nil
-			return Matches(selector, object, nil)
+			return byLabel && Matches(selector, object, nil)
 		})
 	})
 }

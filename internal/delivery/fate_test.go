@@ -51,6 +51,9 @@ func TestAnUnwantedCopyGetsThePolicyThatItWasSentUnder(t *testing.T) {
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
+			for i := range test.claims {
+				test.claims[i].Namespace = "shop"
+			}
 			c := Copy{store.Key{Name: "eu"}, ObjectID{schema.GroupKind{Kind: test.kind}, "shop", "x"}}
 			orders := map[types.UID]Order{}
 			if test.order != nil {

@@ -55,6 +55,7 @@ func (s *sending) mayRepair() bool {
 	next := s.history.nextRepair()
 	if time.Now().Before(next) {
 		s.pass.RunAgainAt(next)
+		s.stuck = true
 		return false
 	}
 	return true

@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/health"
@@ -17,9 +19,42 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// A Job enters the ledger when it is seen on a member, and leaves it only if it is seen to be deleted
-// unfinished. One that is in the ledger is never created again: it may have finished, and been removed
-// by its TTL, while the hub was not looking.
+// A Job is created suspended, enters the ledger when it is seen on the member, and only then starts. It
+// leaves the ledger only if it is seen to be deleted unfinished. One that is in the ledger is never created
+// again: it may have finished, and been removed by its TTL, while the hub was not looking.
+
+// unstartedHash stands in the place of the hash on a Job that waits to be recorded.
+const unstartedHash = "unstarted"
+
+func unstarted(job map[string]any) map[string]any {
+	job = runtime.DeepCopyJSON(job)
+	manifest.Replace(job, fieldpath.MakePathOrDie("spec", "suspend"), true)
+	manifest.Replace(job, fieldpath.MakePathOrDie("metadata", "annotations", stamp.HashAnnotation), unstartedHash)
+	return job
+}
+
+func isUnstarted(live *member.Object) bool {
+	return live.Annotations[stamp.HashAnnotation] == unstartedHash
+}
+
+func (s *sending) isRunRecorded() bool {
+	ledger, stored := s.ledgers.Get(s.pass, s.copy.Cluster)
+	return stored && findJob(ledger.Spec.Jobs, s.run()) >= 0
+}
+
+// mayComeAgain reports whether a ledger's Job is still in the workspace, or wanted on the member without being there.
+func (e *Engine) mayComeAgain(pass *reconcile.Pass, cluster store.Key, job fleetv1.LedgerJob) bool {
+	inWorkspace, ok := e.jobs.Get(pass, store.Key{Workspace: cluster.Workspace, Namespace: job.Namespace, Name: job.Name})
+	if ok && inWorkspace.UID == job.UID {
+		return true
+	}
+	for _, want := range e.wantsOf.List(pass, Copy{cluster, ObjectID{jobKind(), job.Namespace, job.Name}}) {
+		if want.Manifest == nil || want.Manifest.Annotation(manifest.RunAnnotation) == string(job.UID) {
+			return true
+		}
+	}
+	return false
+}
 
 func isJob(kind schema.GroupKind) bool { return kind == jobKind() }
 
@@ -99,7 +134,7 @@ func (s *sending) run() types.UID {
 func (s *sending) pastRun() (Observation, bool) {
 	if deleted := s.objects.Deleted(s.pass, s.copy.under(s.query)); deleted != nil {
 		if outcome := health.JobOutcome(deleted.Content); outcome != "" && runOf(deleted) == s.run() {
-			return pastJob(outcome), true
+			return s.pastJob(outcome), true
 		}
 		return pending("was deleted there before it finished"), true
 	}
@@ -108,33 +143,41 @@ func (s *sending) pastRun() (Observation, bool) {
 		return s.awaitingLedger(), true
 	}
 	if i := findJob(ledger.Spec.Jobs, s.run()); i >= 0 {
-		return pastJob(ledger.Spec.Jobs[i].Outcome), true
+		return s.pastJob(ledger.Spec.Jobs[i].Outcome), true
 	}
 	return Observation{}, false
 }
 
-func pastJob(outcome string) Observation {
-	if outcome != "" {
-		return Observation{State: Delivered, Lack: health.OfJob(outcome), Notes: []string{"has finished there and been removed, and is not run again"}}
+func (s *sending) pastJob(outcome string) Observation {
+	observation := Observation{State: Delivered, Outcome: outcome, Lack: health.OfJob(outcome), Notes: []string{"has finished there and been removed, and is not run again"}}
+	if outcome == "" {
+		observation.Lack, observation.Notes = "the Job's outcome is unknown", []string{
+			"was removed there while the hub could not see it; it may have finished, so it is not run again unless you delete it here and apply it anew",
+		}
 	}
-	return Observation{State: Delivered, Lack: "the Job's outcome is unknown", Notes: []string{
-		"was removed there while the hub could not see it; it may have finished, so it is not run again unless you delete it here and apply it anew",
-	}}
+	if s.want.IsExempt() {
+		observation.Lack = ""
+	}
+	observation.Healthy = observation.Lack == ""
+	return observation
 }
 
 // isEarlierRun reports whether a copy was made for a Job that has since been deleted from the workspace
 // and made anew.
 func (s *sending) isEarlierRun(live *member.Object) bool {
-	return isJob(s.copy.Object.GroupKind) && runOf(live) != "" && runOf(live) != s.run()
+	return isJob(s.copy.Object.GroupKind) && s.want.Manifest != nil && runOf(live) != "" && runOf(live) != s.run()
 }
 
-// replaceEarlierRun has such a copy go as it would have if the hub had looked in between. No update can
-// turn it into the new run. Its going brings the next run of the sender.
+// replaceEarlierRun deletes such a copy if it has finished, or would have been deleted had the hub looked in
+// between. No update can turn it into the new run. Its going brings the next run of the sender.
 func (s *sending) replaceEarlierRun(live *member.Object) (Observation, error) {
-	if s.verdict(s.pass, s.copy, live).fate != Delete {
+	if observation, err := s.withheld("does not replace the earlier Job of that name", live); observation.State != "" || err != nil {
+		return observation, err
+	}
+	if health.JobOutcome(live.Content) == "" && s.verdict(s.pass, s.copy, live).fate != Delete {
 		s.history.occupied = true
 		s.objects.Need(s.pass, s.placesQuery(), s.copy)
-		return Observation{State: Conflict, Message: "is there from an earlier Job of that name, which the deletionPolicy leaves; delete it there to have this one run"}, nil
+		return Observation{State: Conflict, Message: "is there from an earlier Job of that name, which the deletionPolicy leaves until it has finished; delete it there to have this one run now"}, nil
 	}
 	if err := s.pass.Confirm(s.copy.Cluster.Workspace); err != nil {
 		return Observation{}, err

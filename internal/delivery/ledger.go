@@ -68,41 +68,12 @@ func (e *Engine) nextRecord(pass *reconcile.Pass, cluster store.Key, record flee
 			record.Claims[i].DeletionPolicy = order.DeletionPolicy
 		}
 	}
-	record.Jobs = slices.DeleteFunc(jobs.update(record.Jobs), func(job fleetv1.LedgerJob) bool {
-		inWorkspace, ok := e.jobs.Get(pass, store.Key{Workspace: cluster.Workspace, Namespace: job.Namespace, Name: job.Name})
-		return !ok || inWorkspace.UID != job.UID
-	})
+	record.Jobs = slices.DeleteFunc(jobs.update(record.Jobs), func(job fleetv1.LedgerJob) bool { return !e.mayComeAgain(pass, cluster, job) })
 	if m.Reachable {
 		record.Claims = e.nextClaims(pass, cluster, record)
 		record.Kinds = e.nextKinds(pass, cluster, record)
 	}
 	return record
-}
-
-// nextClaims returns the claims of the present orders, and the earlier ones that still have a use.
-func (e *Engine) nextClaims(pass *reconcile.Pass, cluster store.Key, record fleetv1.LedgerSpec) []fleetv1.LedgerClaim {
-	var claims []fleetv1.LedgerClaim
-	for source, order := range e.ordersFor.List(pass, cluster) {
-		claims = append(claims, fleetv1.LedgerClaim{
-			Source: source.UID, Namespace: order.Namespace, Resources: order.Resources, DeletionPolicy: order.DeletionPolicy,
-		})
-	}
-	for _, claim := range record.Claims {
-		if !hasClaim(claims, claim) && !e.caughtUp(pass, cluster, record.Kinds, claim) {
-			claims = append(claims, claim)
-		}
-	}
-	slices.SortStableFunc(claims, func(a, b fleetv1.LedgerClaim) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Source, b.Source))
-	})
-	return claims
-}
-
-// caughtUp reports whether a member is known to hold nothing that awaits a claim's policy.
-func (e *Engine) caughtUp(pass *reconcile.Pass, cluster store.Key, kinds []fleetv1.LedgerKind, claim fleetv1.LedgerClaim) bool {
-	return !e.creatingIn.Has(pass, site{cluster, claim.Namespace}) &&
-		!e.leftovers.awaiting.Has(pass, claimOn{cluster, claim.Source}) &&
-		!slices.ContainsFunc(kinds, func(kind fleetv1.LedgerKind) bool { return !e.inSight(pass, cluster, kind) })
 }
 
 // inSight reports whether the hub knows all its copies of a kind on a member.
@@ -143,19 +114,15 @@ func (e *Engine) nextKinds(pass *reconcile.Pass, cluster store.Key, record fleet
 func drops(record, next fleetv1.LedgerSpec) bool {
 	return slices.ContainsFunc(record.Kinds, func(kind fleetv1.LedgerKind) bool { return !hasKind(next.Kinds, kind) }) ||
 		slices.ContainsFunc(record.Claims, func(claim fleetv1.LedgerClaim) bool {
-			return !slices.ContainsFunc(next.Claims, func(other fleetv1.LedgerClaim) bool { return equality.Semantic.DeepEqual(other, claim) })
+			return !hasClaim(next.Claims, claim) || slices.ContainsFunc(next.Claims, func(other fleetv1.LedgerClaim) bool {
+				return other.Source == claim.Source && other.DeletionPolicy != claim.DeletionPolicy
+			})
 		}) ||
 		slices.ContainsFunc(record.Jobs, func(job fleetv1.LedgerJob) bool { return findJob(next.Jobs, job.UID) < 0 })
 }
 
 func hasKind(kinds []fleetv1.LedgerKind, kind fleetv1.LedgerKind) bool {
 	return slices.ContainsFunc(kinds, func(other fleetv1.LedgerKind) bool { return other.Group == kind.Group && other.Kind == kind.Kind })
-}
-
-func hasClaim(claims []fleetv1.LedgerClaim, claim fleetv1.LedgerClaim) bool {
-	return slices.ContainsFunc(claims, func(other fleetv1.LedgerClaim) bool {
-		return other.Source == claim.Source && equality.Semantic.DeepEqual(other.Resources, claim.Resources)
-	})
 }
 
 type wantedKind struct {
@@ -165,12 +132,7 @@ type wantedKind struct {
 
 // indexWantedKinds finds the kinds that are wanted on a cluster. Its readers are not woken by each want.
 func indexWantedKinds(r *reconcile.Runtime, wants *reconcile.Table[WantKey, Want]) *reconcile.Index[store.Key, wantedKind, struct{}] {
-	kinds := reconcile.NewTable[wantedKind, struct{}](r, nil)
 	byKind := reconcile.NewIndex(wants, func(key WantKey, want Want) []wantedKind { return []wantedKind{{key.Copy.Cluster, want.Kind}} })
-	workspace := func(key wantedKind) string { return key.cluster.Workspace }
-	reconcile.Derive(r, "wanted kinds", workspace, func(pass *reconcile.Pass, key wantedKind) error {
-		kinds.Put(pass, key, struct{}{})
-		return nil
-	}, byKind)
-	return reconcile.NewIndex(kinds, func(key wantedKind, _ struct{}) []store.Key { return []store.Key{key.cluster} })
+	return reconcile.Groups(r, "wanted kinds", byKind,
+		func(key wantedKind) string { return key.cluster.Workspace }, func(key wantedKind) store.Key { return key.cluster })
 }

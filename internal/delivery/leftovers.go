@@ -21,6 +21,8 @@ type Leftover struct {
 	// Message says what becomes of it. Stuck is set if that is the member's refusal.
 	Message string
 	Stuck   bool
+	// Cause is Suspended or Held for one that is Withheld.
+	Cause State
 }
 
 type leftovers struct {
@@ -29,6 +31,8 @@ type leftovers struct {
 	ofKind      *reconcile.Index[kindOn, Copy, leftover]
 	// awaiting finds those for which a claim is still needed.
 	awaiting *reconcile.Index[claimOn, Copy, leftover]
+	// keptIn finds those that deleting their namespace would take with it, against what was decided.
+	keptIn *reconcile.Index[site, Copy, leftover]
 	// refusals are the pruner's.
 	refusals *reconcile.Table[Copy, string]
 }
@@ -46,7 +50,7 @@ type claimOn struct {
 
 func newLeftovers(r *reconcile.Runtime) leftovers {
 	rows := reconcile.NewTable[Copy](r, func(a, b leftover) bool {
-		return a.live == b.live && a.fate == b.fate && slices.Equal(a.sources, b.sources)
+		return a.live == b.live && a.fate == b.fate && a.why == b.why && slices.Equal(a.sources, b.sources)
 	})
 	return leftovers{
 		rows: rows,
@@ -63,6 +67,12 @@ func newLeftovers(r *reconcile.Runtime) leftovers {
 			}
 			return claims
 		}),
+		keptIn: reconcile.NewIndex(rows, func(c Copy, l leftover) []site {
+			if l.fate < Withheld || c.Object.Namespace == "" {
+				return nil
+			}
+			return siteOf(c, l)
+		}),
 		refusals: reconcile.NewTable[Copy, string](r, nil),
 	}
 }
@@ -77,15 +87,28 @@ func (e *Engine) findLeftover(pass *reconcile.Pass, c Copy) error {
 		return nil
 	}
 	// One that is unknown is no leftover, so it is not pruned.
-	if live, _ := e.objects.Get(pass, c.under(query)); live != nil && e.Owner(c.Cluster.Workspace).Made(c.Object.GroupKind, live) {
-		e.leftovers.rows.Put(pass, c, leftover{e.verdict(pass, c, live), query.Kind, live})
+	live, _ := e.objects.Get(pass, c.under(query))
+	if live == nil || !e.Owner(c.Cluster.Workspace).Made(c.Object.GroupKind, live) {
+		return nil
 	}
+	v := e.verdict(pass, c, live)
+	if v.fate == Delete || v.fate == Orphan {
+		// The pruner waits while the hub cannot tell.
+		why, _ := e.heldBecause(pass, c, live)
+		if why == "" && v.fate == Delete && c.Object.IsNamespace() && e.leftovers.keptIn.Has(pass, site{c.Cluster, c.Object.Name}) {
+			why = "a copy in it is left there"
+		}
+		if why != "" {
+			v.fate, v.cause, v.why = Withheld, Held, why
+		}
+	}
+	e.leftovers.rows.Put(pass, c, leftover{v, query.Kind, live})
 	return nil
 }
 
 // verdict decides what would become of a copy if nothing wanted it.
 func (e *Engine) verdict(pass *reconcile.Pass, c Copy, live *member.Object) verdict {
-	claims, _ := e.recorded.claims.Get(pass, site{c.Cluster, c.Object.Home()})
+	claims := e.claimsOn(pass, c)
 	orders := map[types.UID]Order{}
 	for _, claim := range claims {
 		if order, ok := e.Orders.Get(pass, Source{c.Cluster.Workspace, claim.Source}); ok {
@@ -100,7 +123,7 @@ func (e *Engine) Leftovers(pass *reconcile.Pass, workspace, namespace string) []
 	var list []Leftover
 	for c, l := range e.leftovers.inWorkspace.List(pass, store.Key{Workspace: workspace, Namespace: namespace}) {
 		refusal, stuck := e.leftovers.refusals.Get(pass, c)
-		list = append(list, Leftover{Copy: c, Fate: l.fate, Sources: l.sources, Message: cmp.Or(refusal, l.describe()), Stuck: stuck})
+		list = append(list, Leftover{Copy: c, Fate: l.fate, Sources: l.sources, Message: cmp.Or(refusal, l.describe()), Stuck: stuck, Cause: l.cause})
 	}
 	slices.SortFunc(list, func(a, b Leftover) int {
 		return cmp.Or(
@@ -119,6 +142,8 @@ func (l leftover) describe() string {
 		return "is no longer wanted, and is being orphaned"
 	case Protect:
 		return "is no longer wanted, but is left there because it may hold data; only one annotated " + fleetv1.PruneAnnotation + "=true is deleted"
+	case Withheld:
+		return "is no longer wanted, but is left there because " + l.why
 	case Hold:
 		return "is no longer selected, but is left there until the placement's mistake is corrected"
 	case Undefined:

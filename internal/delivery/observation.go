@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"fmt"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -59,12 +58,9 @@ type Observation struct {
 // Pods counts the pods of one copy.
 type Pods struct {
 	Desired, Updated, Ready int32
-	// Unschedulable are those that no node can take, the first of them since UnschedulableSince. They are
-	// counted only where replicas are divided.
-	Unschedulable      int32
-	UnschedulableSince time.Time
 }
 
+// outranked is a want of other content than the copy's. It has no message if any content will do.
 type outranked struct {
 	key           WantKey
 	hash, message string
@@ -74,14 +70,18 @@ type outranked struct {
 // Conflict if an older source has the copy.
 func (o Observation) For(key WantKey, want Want) Observation {
 	for _, lost := range o.outranked {
-		if lost.key == key && lost.hash == want.Hash() {
+		switch {
+		case lost.key != key || lost.hash != want.Hash():
+		case lost.message == "":
+			o.Hash = lost.hash
+		default:
 			return Observation{State: Conflict, Hash: lost.hash, Message: lost.message, Source: o.Source}
 		}
 	}
 	switch {
-	case o.State == Unknown:
 	case want.Manifest == nil && want.Problem != "":
 		o.State, o.Hash, o.Message = Refused, "", "cannot be delivered: "+clip(want.Problem)
+	case o.State == Unknown:
 	case want.Manifest == nil && want.Waiting != "":
 		o.State, o.Hash, o.Message = Pending, "", want.Waiting
 	case o.State == "" || o.Hash != want.Hash():

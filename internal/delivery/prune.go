@@ -14,15 +14,18 @@ func (e *Engine) prune(pass *reconcile.Pass, c Copy) error {
 	if due := l.fate == Orphan || l.fate == Delete && l.live.DeletionTimestamp == nil; !due || !m.Reachable {
 		return nil
 	}
+	if why, unknown := e.heldBecause(pass, c, l.live); why != "" || unknown != nil {
+		return nil
+	}
 	if err := pass.Confirm(c.Cluster.Workspace); err != nil {
 		return err
 	}
 	var err error
-	api := client{pass, m, l.kind, c.Object.Namespace}
+	api := client{ctx: pass, member: m, kind: l.kind, namespace: c.Object.Namespace}
 	if l.fate == Delete {
 		err = api.delete(l.live)
 	} else {
-		_, err = api.patchMetadata(l.live, "labels", map[string]any{stamp.HubLabel: nil, stamp.WorkspaceLabel: nil})
+		_, err = api.patchMetadata(l.live, map[string]any{"labels": map[string]any{stamp.HubLabel: nil, stamp.WorkspaceLabel: nil}})
 	}
 	if err == nil || apierrors.IsNotFound(err) {
 		return nil

@@ -63,11 +63,29 @@ func (e *Engine) ReportsOf(pass *reconcile.Pass, object Subject) []Report {
 	}
 	reports := make([]Report, 0, len(byCopy))
 	for c, wants := range byCopy {
-		first := e.rank(pass, wants)[0]
-		reports = append(reports, Report{first.key, first.want, e.Observation(pass, c).For(first.key, first.want)})
+		key, want := e.deciding(pass, wants)
+		reports = append(reports, Report{key, want, e.Observation(pass, c).For(key, want)})
 	}
 	slices.SortFunc(reports, func(a, b Report) int { return cmp.Compare(a.Key.Copy.Cluster.Name, b.Key.Copy.Cluster.Name) })
 	return reports
+}
+
+// Wanted returns the source of the objects that are wanted on some member.
+func (e *Engine) Wanted() reconcile.Source[Subject] { return e.wantsAbout }
+
+// Supplied returns the source of the Clusters on which some source has an order.
+func (e *Engine) Supplied() reconcile.Source[store.Key] { return e.ordersFor }
+
+// Live returns a copy as its member has it, or nil if it is absent or cannot be seen. It may hold a Secret's content.
+func (e *Engine) Live(pass *reconcile.Pass, c Copy) *member.Object {
+	query, recorded := e.recorded.kinds.Get(pass, kindOn{c.Cluster, c.Object.GroupKind})
+	if !recorded {
+		return nil
+	}
+	if live, _ := e.objects.Get(pass, c.under(query)); live != nil && e.Owner(c.Cluster.Workspace).Made(c.Object.GroupKind, live) {
+		return live
+	}
+	return nil
 }
 
 // DeliveredOn returns the keys of the reachable members on which an object is Delivered. Those where it is

@@ -15,9 +15,11 @@ import (
 // recorded is the stored ledgers of joined members, cut into rows, so that a write to a ledger wakes
 // only the copies that it concerns.
 type recorded struct {
-	kinds    *reconcile.Table[kindOn, member.Query]
-	kindsOn  *reconcile.Index[store.Key, kindOn, member.Query]
-	claims   *reconcile.Table[site, []fleetv1.LedgerClaim]
+	kinds   *reconcile.Table[kindOn, member.Query]
+	kindsOn *reconcile.Index[store.Key, kindOn, member.Query]
+	claims  *reconcile.Table[site, []fleetv1.LedgerClaim]
+	// listed has the claims that name a copy, each with that one object.
+	listed   *reconcile.Table[Copy, []fleetv1.LedgerClaim]
 	claimsBy *reconcile.Index[Source, site, []fleetv1.LedgerClaim]
 }
 
@@ -33,6 +35,7 @@ func newRecorded(r *reconcile.Runtime) recorded {
 		kinds:   kinds,
 		kindsOn: reconcile.NewIndex(kinds, func(key kindOn, _ member.Query) []store.Key { return []store.Key{key.cluster} }),
 		claims:  claims,
+		listed:  reconcile.NewTable[Copy, []fleetv1.LedgerClaim](r, nil),
 		claimsBy: reconcile.NewIndex(claims, func(at site, claims []fleetv1.LedgerClaim) []Source {
 			var sources []Source
 			for _, claim := range claims {
@@ -55,9 +58,21 @@ func (e *Engine) readLedger(pass *reconcile.Pass, cluster store.Key) error {
 		e.recorded.kinds.Put(pass, kindOn{cluster, query.Kind.GroupKind()}, query)
 		e.objects.Need(pass, query, cluster)
 	}
-	claims := map[string][]fleetv1.LedgerClaim{}
+	if len(ledger.Spec.Claims) > 0 {
+		e.objects.Need(pass, namespacesQuery(cluster), cluster)
+	}
+	claims, listed := map[string][]fleetv1.LedgerClaim{}, map[ObjectID][]fleetv1.LedgerClaim{}
 	for _, claim := range ledger.Spec.Claims {
+		objects := claim.Objects
+		for i, object := range objects {
+			claim.Objects = objects[i : i+1]
+			listed[objectID(object)] = append(listed[objectID(object)], claim)
+		}
+		claim.Objects = nil
 		claims[claim.Namespace] = append(claims[claim.Namespace], claim)
+	}
+	for object, naming := range listed {
+		e.recorded.listed.Put(pass, Copy{cluster, object}, naming)
 	}
 	for namespace, in := range claims {
 		e.recorded.claims.Put(pass, site{cluster, namespace}, in)
@@ -76,7 +91,7 @@ func (e *Engine) Claimed(pass *reconcile.Pass, source Source) []string {
 		names = append(names, at.cluster.Name)
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }
 
 // PolicyRecorded reports whether every ledger that knows a source has this policy for it. The source

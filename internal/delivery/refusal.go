@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 )
 
 // maxQuote bounds what is repeated of a member's words.
@@ -38,15 +40,15 @@ func explain(kind schema.GroupKind, err error) failure {
 	}
 	status, causes := answer.Status(), causesOf(err)
 	switch {
-	case apierrors.IsConflict(err), slices.ContainsFunc(causes, func(cause metav1.StatusCause) bool { return cause.Field == "metadata.uid" }):
+	case apierrors.IsConflict(err), isReplaced(err):
 		return failure{state: Pending, message: "changed there while it was being written"}
 	case apierrors.IsTooManyRequests(err), apierrors.IsServiceUnavailable(err), apierrors.IsTimeout(err), apierrors.IsServerTimeout(err):
 		return failure{state: Pending, message: "waits for the member, which is busy"}
 	}
 	if fields := immutableFields(causes); fields != "" {
-		return failure{Refused, "cannot be updated there, because " + fields + " is immutable; delete the copy to have it made anew", true}
+		return failure{Refused, "cannot be updated there, because " + fields + " is immutable; delete the copy to have it made anew, or annotate the object " + fleetv1.RecreateAnnotation + "=true", true}
 	}
-	secret := kind == schema.GroupKind{Kind: "Secret"}
+	secret := isSecret(kind)
 	if field := saysUnknownField.FindStringSubmatch(status.Message); field != nil && !secret {
 		return failure{Refused, "is refused there, because that cluster does not know the field " + clip(field[1]), true}
 	}
@@ -55,6 +57,13 @@ func explain(kind schema.GroupKind, err error) failure {
 			status.Code, http.StatusText(int(status.Code)), inFields(causes))}
 	}
 	return failure{state: Refused, message: "is refused there: " + clip(status.Message)}
+}
+
+func isSecret(kind schema.GroupKind) bool { return kind == schema.GroupKind{Kind: "Secret"} }
+
+// isReplaced reports whether a write failed because another object has taken the name.
+func isReplaced(err error) bool {
+	return slices.ContainsFunc(causesOf(err), func(cause metav1.StatusCause) bool { return cause.Field == "metadata.uid" })
 }
 
 // causesOf returns the fields for which a member found an object invalid.

@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
@@ -23,15 +22,20 @@ type sending struct {
 	*Engine
 	pass *reconcile.Pass
 	copy Copy
-	want Want
+	// bid is the one that decides.
+	bid
 	// last is the observation of the run before.
 	last    Observation
 	history history
 	member  member.Member
 	// query is the one under which the copy is watched.
 	query member.Query
+	// live is the copy as the member last showed it, if it has one.
+	live *member.Object
 	// usable is set once the object is seen on the member, whoever made it, and is not being deleted.
 	usable bool
+	// stuck is set if the copy waits for something that may take any time.
+	stuck bool
 }
 
 // send makes one copy match what is wanted, and publishes what it saw.
@@ -40,48 +44,49 @@ func (e *Engine) send(pass *reconcile.Pass, c Copy) error {
 	if len(wants) == 0 {
 		return nil
 	}
-	s := &sending{Engine: e, pass: pass, copy: c, want: oldest(wants)}
+	bids := e.rank(pass, wants)
+	lost := losers(bids)
+	if len(lost) > 0 {
+		// One edit reaches two sources' wants at different moments.
+		if err := pass.Settle(c.Cluster.Workspace); err != nil {
+			return err
+		}
+	}
+	s := &sending{Engine: e, pass: pass, copy: c, bid: bids[0]}
 	s.last, _ = e.observations.Peek(c)
 	s.history, _ = e.histories.Peek(c)
 
-	observation, err := s.deliver(wants)
+	observation, err := s.deliver(bids)
+	if errors.Is(err, reconcile.ErrStale) {
+		e.histories.Put(pass, c, s.history)
+		return err
+	}
 	if err != nil {
 		observation, err = s.failed(err)
 	}
-	if observation.State != Unknown {
-		observation.Hash = s.want.Hash()
+	if s.live != nil {
+		observation = s.judge(observation, s.live)
 	}
+	if observation.State != Unknown {
+		observation.Hash, observation.Version = s.want.Hash(), s.want.Version
+	}
+	observation.Source, observation.outranked = s.key.Source, lost
 	e.observations.Put(pass, c, observation)
 	e.histories.Put(pass, c, s.history)
-	if c.Object.IsNamespace() {
-		e.usable.Put(pass, c, s.usable)
-	}
+	e.sequence.progress.Put(pass, c, progress{hash: s.want.Hash(), done: s.isDone(observation), usable: s.usable})
 	return err
 }
 
-// oldest returns the want that decides a copy's content.
-func oldest(wants map[WantKey]Want) Want {
-	var chosen Want
-	var chosenKey WantKey
-	for key, want := range wants {
-		if chosenKey.Source == "" || want.Since.Before(chosen.Since) || want.Since.Equal(chosen.Since) && key.Source < chosenKey.Source {
-			chosen, chosenKey = want, key
-		}
-	}
-	return chosen
-}
-
-func (s *sending) deliver(wants map[WantKey]Want) (Observation, error) {
-	if s.want.Manifest == nil {
-		return refused("cannot be delivered: %s", clip(s.want.Problem)), nil
-	}
-	if s.member, _ = s.members.Get(s.pass, s.copy.Cluster); !s.member.Reachable {
+func (s *sending) deliver(bids []bid) (Observation, error) {
+	s.member, _ = s.members.Get(s.pass, s.copy.Cluster)
+	switch {
+	case !s.member.Reachable:
 		return s.unseen(member.ErrUnsynced), nil
-	}
-	if s.cameFromMember() {
-		return Observation{State: Delivered, Notes: []string{"came from that cluster, and is not sent back"}}, nil
-	}
-	if !s.isRecorded(wants) {
+	case s.want.Manifest == nil:
+		return s.watchOnly(), nil
+	case s.cameFromMember():
+		return Observation{State: Delivered, Healthy: true, Notes: []string{"came from that cluster, and is not sent back"}}, nil
+	case !s.isRecorded(bids):
 		return s.awaitingLedger(), nil
 	}
 	live, err := s.objects.Get(s.pass, s.copy.under(s.query))
@@ -95,21 +100,19 @@ func (s *sending) deliver(wants map[WantKey]Want) (Observation, error) {
 	}
 }
 
+// watchOnly observes a copy that is to stay as it is.
+func (s *sending) watchOnly() Observation {
+	s.usable, s.stuck = true, true
+	if live := s.Live(s.pass, s.copy); live != nil && live.DeletionTimestamp == nil {
+		s.live = live
+	}
+	return pending("is held as it is")
+}
+
 // cameFromMember reports whether the member is a workspace that the object has come through.
 func (s *sending) cameFromMember() bool {
 	origins := strings.Split(s.want.Manifest.Annotation(stamp.OriginsAnnotation), ",")
 	return !s.copy.Object.IsNamespace() && slices.Contains(origins, s.member.ID)
-}
-
-// isRecorded reports whether the ledger has what it takes to find the copy, and to know its policy,
-// after everything that wants it has gone.
-func (s *sending) isRecorded(wants map[WantKey]Want) bool {
-	s.query, _ = s.recorded.kinds.Get(s.pass, kindOn{s.copy.Cluster, s.copy.Object.GroupKind})
-	claims, _ := s.recorded.claims.Get(s.pass, site{s.copy.Cluster, s.copy.Object.Home()})
-	return s.query.Kind == s.want.Kind && slices.ContainsFunc(claims, func(claim fleetv1.LedgerClaim) bool {
-		_, wanted := wants[WantKey{Copy: s.copy, Source: claim.Source}]
-		return wanted
-	})
 }
 
 // awaitingLedger is the observation of a copy that the ledger does not cover yet, and tells what stands in the way.
@@ -125,24 +128,51 @@ func (s *sending) awaitingLedger() Observation {
 
 // unseen is the observation of a copy whose kind the hub cannot read on the member.
 func (s *sending) unseen(why error) Observation {
-	switch {
-	case errors.Is(why, member.ErrNotServed):
-		return refused("cannot be delivered: that cluster does not serve %s in %s", s.want.Kind.Resource, s.want.Kind.GroupVersion())
-	case apierrors.IsForbidden(why):
-		return refused("cannot be delivered, because the hub may not watch %s there: %s", s.want.Kind.Resource, clip(why.Error()))
+	if errors.Is(why, member.ErrNotServed) {
+		return s.unserved()
 	}
+	return s.cannotWatch(s.want.Kind.Resource, why)
+}
+
+func (s *sending) cannotWatch(resource string, why error) Observation {
+	if apierrors.IsForbidden(why) {
+		return refused("cannot be delivered, because the hub may not watch %s there: %s", resource, clip(why.Error()))
+	}
+	s.stuck = !errors.Is(why, member.ErrUnsynced)
 	observation := Observation{State: Unknown, Message: "cannot be seen there now: " + clip(why.Error())}
 	if s.last.State == Delivered || s.last.State == Unknown {
-		observation.Hash = s.last.Hash
+		observation.Hash, observation.Version = s.last.Hash, s.last.Version
 	}
 	return observation
 }
 
+// withheld returns the observation of a copy that needs a write and must not get it now, or one with no
+// State. what says what is not done, as in "is not updated". live is nil for a copy that is absent.
+func (s *sending) withheld(what string, live *member.Object) (Observation, error) {
+	why, unknown := s.heldBecause(s.pass, s.copy, live)
+	// The suspension, or an older source's want, may have been written before this content and still be on its way.
+	if err := s.pass.Settle(s.copy.Cluster.Workspace); err != nil {
+		return Observation{}, err
+	}
+	switch {
+	case why != "":
+		return Observation{State: Held, Message: what + ", because " + why}, nil
+	case s.order.Suspend:
+		return Observation{State: Suspended, Message: what + ", because " + s.order.Name + " is suspended"}, nil
+	case unknown != nil:
+		return s.cannotWatch("namespaces", unknown), nil
+	case s.history.hash == s.want.Hash():
+		// A repair waits for nothing.
+		return Observation{}, nil
+	}
+	if awaited := s.awaitedStep(live == nil); awaited != "" {
+		return pending("%s", awaited), nil
+	}
+	return Observation{}, nil
+}
+
 // failed reports a request that failed, and decides when to try again.
 func (s *sending) failed(err error) (Observation, error) {
-	if errors.Is(err, reconcile.ErrStale) {
-		return pending("is being sent"), err
-	}
 	failure := explain(s.copy.Object.GroupKind, err)
 	observation := Observation{State: failure.state, Message: failure.message}
 	if failure.lasting {
@@ -153,5 +183,5 @@ func (s *sending) failed(err error) (Observation, error) {
 }
 
 func (s *sending) client() client {
-	return client{s.pass, s.member, s.want.Kind, s.copy.Object.Namespace}
+	return client{ctx: s.pass, member: s.member, kind: s.want.Kind, namespace: s.copy.Object.Namespace}
 }

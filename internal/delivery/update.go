@@ -5,11 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/drift"
-	"github.com/atoll-dev/atoll/internal/delivery/health"
-	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/member"
 )
 
@@ -19,49 +16,67 @@ const maxFieldsNamed = 5
 // present handles the object that the member has in the copy's place.
 func (s *sending) present(live *member.Object) (Observation, error) {
 	if !s.isOurs(live) {
-		return s.occupied(live), nil
+		return s.occupied(live)
 	}
 	s.history.uid, s.history.occupied = live.UID, false
 	if live.DeletionTimestamp != nil {
-		return beingDeleted(live), nil
+		return s.beingDeleted(live), nil
 	}
-	s.usable = true
-	if s.isEarlierRun(live) {
+	s.live, s.usable = live, true
+	switch {
+	case s.isEarlierRun(live):
 		return s.replaceEarlierRun(live)
+	case isUnstarted(live) && !s.isRunRecorded():
+		return s.awaitingLedger(), nil
 	}
-	comparison, err := s.compare(live, false)
-	autoscaled := false
-	if err == nil && comparison.ReplicasInDispute() {
-		if autoscaled, err = s.autoscaled(); autoscaled {
-			comparison.LeaveReplicas()
-		}
-	}
+	c, err := s.examine(live)
 	if err != nil {
 		return Observation{}, err
 	}
-	if !comparison.Outdated() {
-		changed := comparison.Drift()
-		if len(changed) == 0 || s.history.hash == s.want.Hash() && slices.Equal(changed, s.history.incurable) {
-			s.history.hash = s.want.Hash()
-			return s.delivered(live, comparison), nil
-		}
-		if !s.mayRepair() {
-			return pending("keeps being changed there (%s), so the hub waits before it puts it back", listFields(changed)), nil
-		}
+	// A copy that once matched this content has drifted, even if it has lost its hash.
+	known := s.history.hash == s.want.Hash()
+	if c.comparison.Outdated() && (!known || isUnstarted(live)) {
+		return s.update(c, "is not updated")
 	}
-	updated, err := (&correction{sending: s, live: live, comparison: comparison, autoscaled: autoscaled}).write()
-	if err != nil {
-		return Observation{}, err
+	changed := c.comparison.Drift()
+	if !c.comparison.Outdated() && (len(changed) == 0 || known && slices.Equal(changed, s.history.incurable)) {
+		s.history.hash = s.want.Hash()
+		return s.delivered(live, c.comparison), nil
 	}
-	return s.sent(updated, autoscaled)
+	return s.drifted(c, changed)
 }
 
-func (s *sending) compare(live *member.Object, autoscaled bool) (*drift.Comparison, error) {
-	comparison, err := drift.Compare(s.want.Manifest, live)
-	if err == nil && autoscaled {
-		comparison.LeaveReplicas()
+// drifted handles a copy that someone on the member has changed.
+func (s *sending) drifted(c *correction, changed []string) (Observation, error) {
+	how := "there"
+	if rivals := c.comparison.Rivals(); len(rivals) > 0 {
+		how += " by " + clip(strings.Join(rivals, " and "))
 	}
-	return comparison, err
+	if len(changed) > 0 {
+		how += " (" + listFields(changed) + ")"
+	}
+	if s.order.DriftPolicy == fleetv1.DriftPolicyReport {
+		return Observation{State: Drifted, Message: "was changed " + how + ", and is left so by driftPolicy: Report"}, nil
+	}
+	if !s.mayRepair() {
+		return pending("keeps being changed %s, so the hub waits before it puts it back", how), nil
+	}
+	return s.update(c, "was changed "+how+" and is not put back")
+}
+
+// update makes the copy match, unless that is withheld.
+func (s *sending) update(c *correction, what string) (Observation, error) {
+	if observation, err := s.withheld(what, c.object); observation.State != "" || err != nil {
+		return observation, err
+	}
+	updated, err := c.write()
+	if immutableFields(causesOf(err)) != "" && !isReplaced(err) {
+		return s.immutable(c.object, err)
+	}
+	if err != nil {
+		return Observation{}, err
+	}
+	return s.sent(updated, c.autoscaled)
 }
 
 // sent takes in the member's answer to an apply.
@@ -72,18 +87,29 @@ func (s *sending) sent(live *member.Object, autoscaled bool) (Observation, error
 		return Observation{}, err
 	}
 	s.history.wrote(live.UID, s.want.Hash(), comparison.Drift())
-	s.usable = true
+	s.live, s.usable = live, true
 	return s.delivered(live, comparison), nil
 }
 
 func (s *sending) delivered(live *member.Object, comparison *drift.Comparison) Observation {
-	observation := Observation{State: Delivered, Lack: health.Lack(s.copy.Object.GroupKind, live.Content)}
-	for _, addition := range comparison.Additions() {
-		note := fmt.Sprintf("has fields that %s set there, which are left: %s", clip(addition.Manager), listFields(addition.Fields))
-		observation.Notes = append(observation.Notes, note)
+	if observation, waits := s.unestablished(live); waits {
+		return observation
 	}
-	slices.Sort(observation.Notes)
-	return observation
+	notes := slices.Concat(holdNotes(live), adoptionNotes(live))
+	for _, addition := range comparison.Additions() {
+		fields := slices.DeleteFunc(addition.Fields, func(field string) bool { return strings.HasSuffix(field, fleetv1.HoldAnnotation) })
+		if len(fields) > 0 {
+			notes = append(notes, fmt.Sprintf("has fields that %s set there, which are left: %s", clip(addition.Manager), listFields(fields)))
+		}
+	}
+	if idle := comparison.IdlePatterns(); len(idle) > 0 {
+		notes = append(notes, fmt.Sprintf("has no field at %s, which its annotation %s names", listFields(idle), fleetv1.IgnoreAnnotation))
+	}
+	if value := s.want.Manifest.Annotation(fleetv1.HealthAnnotation); value != "" && !s.want.IsExempt() {
+		notes = append(notes, fmt.Sprintf("is judged as usual: its annotation %s means something only with the value %s", fleetv1.HealthAnnotation, fleetv1.HealthExempt))
+	}
+	slices.Sort(notes)
+	return Observation{State: Delivered, Notes: notes}
 }
 
 func listFields(fields []string) string {
@@ -91,57 +117,4 @@ func listFields(fields []string) string {
 		return fmt.Sprintf("%s and %d more", listFields(fields[:maxFieldsNamed]), more)
 	}
 	return clip(strings.Join(fields, ", "))
-}
-
-// correction is the writes that make an existing copy match. Nearly always that is one apply. Each of
-// the others is harmless alone, so a run that ends between two of them is finished by the next.
-type correction struct {
-	*sending
-	live       *member.Object
-	comparison *drift.Comparison
-	autoscaled bool
-}
-
-func (c *correction) write() (*member.Object, error) {
-	if replicas := c.comparison.HandOver(); replicas != nil {
-		if err := c.advance(c.client().update(drift.HandOverManager, c.live, replicas)); err != nil {
-			return nil, err
-		}
-	}
-	err := c.takeOverAndApply(c.comparison.Obstacles())
-	if blockers := c.comparison.Blockers(causesOf(err)); !blockers.Empty() {
-		err = c.takeOverAndApply(blockers)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if entries, found := drift.WithoutFirstApply(c.live); found {
-		return c.client().patchMetadata(c.live, "managedFields", entries)
-	}
-	return c.live, nil
-}
-
-func (c *correction) takeOverAndApply(fields *fieldpath.Set) error {
-	if !fields.Empty() {
-		entries, err := c.comparison.TakeOver(fields)
-		if err == nil {
-			err = c.advance(c.client().patchMetadata(c.live, "managedFields", entries))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return c.advance(c.client().update(stamp.FieldManager, c.live, c.comparison.Body()))
-}
-
-// advance goes on from the answer to a write.
-func (c *correction) advance(live *member.Object, err error) error {
-	if err != nil {
-		return err
-	}
-	comparison, err := c.compare(live, c.autoscaled)
-	if err == nil {
-		c.live, c.comparison = live, comparison
-	}
-	return err
 }

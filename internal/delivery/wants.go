@@ -14,6 +14,7 @@ type WantKey struct {
 	Copy   Copy
 	Source types.UID
 	// Via tells apart the derivations that may want one copy for one source, since no two may put the same row.
+	// A want of a namespace that has it is content with any other want of that namespace.
 	Via string
 }
 

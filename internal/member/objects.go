@@ -11,8 +11,8 @@ import (
 type Query struct {
 	Cluster store.Key
 	Kind    Kind
-	// Namespace and Labels, a selector, narrow the query unless they are empty.
-	Namespace, Labels string
+	// Namespace and the selectors Labels and Fields narrow the query unless they are empty.
+	Namespace, Labels, Fields string
 	MetadataOnly      bool
 	// KeepDeleted keeps the last state of each object whose deletion the watch reports, until Forget.
 	KeepDeleted bool
@@ -119,6 +119,16 @@ func (o *Objects) Forget(query Query, object *Object) {
 func (o *Objects) Written(query Query, object *Object) {
 	if w, ok := o.watches.Peek(query); ok {
 		w.written(object)
+	}
+}
+
+// Hurry has a query that fails tried again now, for a caller who knows that the cause is gone.
+func (o *Objects) Hurry(query Query) {
+	if w, ok := o.watches.Peek(query); ok {
+		select {
+		case w.hurry <- struct{}{}:
+		default:
+		}
 	}
 }
 

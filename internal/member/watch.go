@@ -36,6 +36,7 @@ type watch struct {
 	follow  func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
 	cancel  context.CancelFunc
 	done    chan struct{}
+	hurry   chan struct{}
 
 	// mu guards the fields below and the query's rows. It comes before any table's lock.
 	mu sync.RWMutex
@@ -48,7 +49,7 @@ type watch struct {
 
 func newWatch(objects *Objects, query Query, member Member) (*watch, error) {
 	w := &watch{
-		objects: objects, query: query, member: member, done: make(chan struct{}),
+		objects: objects, query: query, member: member, done: make(chan struct{}), hurry: make(chan struct{}, 1),
 		unknown: ErrUnsynced, present: map[ObjectKey]*Object{}, deleted: map[ObjectKey]*Object{},
 	}
 	if !query.MetadataOnly {
@@ -102,7 +103,12 @@ func (w *watch) run(ctx context.Context) {
 		if time.Since(began) > lastRelist {
 			delay = firstRelist
 		}
-		sleep(ctx, wait.Jitter(delay, 0.2))
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait.Jitter(delay, 0.2)):
+		case <-w.hurry:
+			delay = firstRelist / 2
+		}
 	}
 }
 
@@ -125,7 +131,7 @@ func explain(err error) error {
 func (w *watch) relist(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	list, _, err := pager.New(w.list).List(ctx, metav1.ListOptions{LabelSelector: w.query.Labels})
+	list, _, err := pager.New(w.list).List(ctx, metav1.ListOptions{LabelSelector: w.query.Labels, FieldSelector: w.query.Fields})
 	if err != nil {
 		return err
 	}
@@ -146,7 +152,7 @@ func (w *watch) watchOnce(ctx context.Context) error {
 	began, timeout := time.Now(), wait.Jitter(watchTimeout, 0.5)
 	// This goroutine alone writes version, so it needs no lock to read it.
 	events, err := w.follow(ctx, metav1.ListOptions{
-		LabelSelector: w.query.Labels, ResourceVersion: w.version,
+		LabelSelector: w.query.Labels, FieldSelector: w.query.Fields, ResourceVersion: w.version,
 		AllowWatchBookmarks: true, TimeoutSeconds: new(int64(timeout.Seconds())),
 	})
 	if err != nil {

@@ -40,6 +40,28 @@ func (p *Pass) Confirm(workspaces ...string) error {
 	if err := p.runtime.settle(p, workspaces); err != nil {
 		return Quiet(err)
 	}
+	return p.stale()
+}
+
+// Settle is Confirm for the changes that have already reached the runtime, and asks etcd nothing. A run
+// that acts on one derived row uses it to be sure that no earlier change is still on its way to another.
+// A derivation that fails does not make it fail.
+func (p *Pass) Settle(workspace string) error {
+	through := p.runtime.closeEpoch()
+	for {
+		shrunk, _ := p.runtime.owing([]string{workspace}, through)
+		if shrunk == nil {
+			return p.stale()
+		}
+		select {
+		case <-shrunk:
+		case <-p.Done():
+			return Quiet(p.Err())
+		}
+	}
+}
+
+func (p *Pass) stale() error {
 	p.runtime.mu.Lock()
 	defer p.runtime.mu.Unlock()
 	if p.task != nil && p.task.due != 0 {
@@ -58,10 +80,7 @@ func (r *Runtime) settle(ctx context.Context, workspaces []string) error {
 	if err := r.sync(ctx); err != nil {
 		return err
 	}
-	r.mu.Lock()
-	through := r.epoch
-	r.epoch++
-	r.mu.Unlock()
+	through := r.closeEpoch()
 	for {
 		shrunk, err := r.owing(workspaces, through)
 		if shrunk == nil {
@@ -73,6 +92,14 @@ func (r *Runtime) settle(ctx context.Context, workspaces []string) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// closeEpoch begins a new epoch, and returns the one before.
+func (r *Runtime) closeEpoch() epoch {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.epoch++
+	return r.epoch - 1
 }
 
 // owing returns a channel to wait on if a derivation has yet to finish with an epoch.

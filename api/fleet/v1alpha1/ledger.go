@@ -59,19 +59,39 @@ type LedgerClaim struct {
 	// source is the UID of the Placement.
 	// +required
 	Source types.UID `json:"source"`
-	// namespace holds the objects.
+	// namespace holds the objects that resources selects. Empty, they may be anywhere in the workspace.
 	// +required
 	Namespace string `json:"namespace"`
-	// resources selects the objects. Omitted, it is all of them.
+	// resources selects the objects. Omitted, it is all of the namespace, or none if that is empty.
 	// +optional
 	// +listType=atomic
 	Resources []ResourceSelector `json:"resources,omitempty"`
+	// objects are those that no selector covers, such as the Secret that a workload brought along.
+	// +optional
+	// +listType=atomic
+	Objects []LedgerObject `json:"objects,omitempty"`
 	// deletionPolicy is the Placement's latest.
 	// +required
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy"`
 }
 
-// LedgerJob says that a Job has started on the member.
+// LedgerObject names one object.
+type LedgerObject struct {
+	// group is the API group of its kind.
+	// +optional
+	Group string `json:"group,omitempty"`
+	// kind of the object.
+	// +required
+	Kind string `json:"kind"`
+	// namespace of the object, unless it has none.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+	// name of the object.
+	// +required
+	Name string `json:"name"`
+}
+
+// LedgerJob says that a Job may have started on the member.
 type LedgerJob struct {
 	// namespace of the Job.
 	// +required

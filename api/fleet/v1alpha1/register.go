@@ -19,6 +19,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&Placement{}, &PlacementList{},
 		&ClusterPlacement{}, &ClusterPlacementList{},
 		&Decision{}, &DecisionList{},
+		&HealthRule{}, &HealthRuleList{},
 		&Ledger{}, &LedgerList{},
 		&PlacementRevision{}, &PlacementRevisionList{},
 		&PlacementRollout{}, &PlacementRolloutList{},

@@ -26,6 +26,7 @@ func (c *Comparison) Body() map[string]any {
 	case !c.is("Job.batch"): // Its pod template is fixed at creation, as a Pod's spec is.
 		c.restateDefaults(body)
 	}
+	c.leave(body)
 	return body
 }
 
@@ -34,7 +35,7 @@ func (c *Comparison) Body() map[string]any {
 // sets them only once.
 func (c *Comparison) restateDefaults(body map[string]any) {
 	for _, field := range c.want.Defaults {
-		if c.differs(field.Path, field.Value) && (c.ours.Has(field.Path) || !c.ownedByOthers(field.Path)) {
+		if c.differs(field.Path, field.Value) && !c.isLeft(field.Path) && (c.ours.Has(field.Path) || !c.ownedByOthers(field.Path)) {
 			set(body, field.Path, runtime.DeepCopyJSONValue(field.Value))
 		}
 	}

@@ -27,6 +27,8 @@ type Comparison struct {
 	others []manager
 	// autoscaled leaves replicas to the member.
 	autoscaled bool
+	// left are the roots of the parts of the manifest that are the member's to set.
+	left []fieldpath.Path
 }
 
 type manager struct {
@@ -51,6 +53,7 @@ func Compare(want *manifest.Manifest, live *member.Object) (*Comparison, error) 
 			c.others = append(c.others, manager{entry.Manager, fields})
 		}
 	}
+	c.left = append(c.ignoredRoots(), c.filledValues()...)
 	return c, nil
 }
 
@@ -71,10 +74,28 @@ func (c *Comparison) Drift() []string {
 	if c.overwrittenByStringData() {
 		drift = append(drift, ".data")
 	}
-	if reordered(c.want.Body["spec"], c.live.Content["spec"]) {
+	sent := c.want.Body
+	if len(c.left) > 0 {
+		sent = c.Body()
+	}
+	if reordered(sent["spec"], c.live.Content["spec"]) {
 		drift = append(drift, "the order of a list")
 	}
 	return drift
+}
+
+// Rivals returns the managers that have taken fields from the hub, sorted. A removal leaves no trace of
+// its author.
+func (c *Comparison) Rivals() []string {
+	var rivals []string
+	lost := c.lost()
+	for _, other := range c.others {
+		if !other.fields.Intersection(lost).Empty() {
+			rivals = append(rivals, other.name)
+		}
+	}
+	slices.Sort(rivals)
+	return slices.Compact(rivals)
 }
 
 // lost returns the fields that we would send, and no longer own.
@@ -87,7 +108,7 @@ func (c *Comparison) lost() *fieldpath.Set {
 	// The member's schema may cut a field into more parts than ours does, or fewer.
 	owned := slices.Collect(paths(c.ours.Leaves()))
 	for path := range missing.All() {
-		if !slices.ContainsFunc(owned, func(leaf fieldpath.Path) bool { return within(leaf, path) || within(path, leaf) }) {
+		if !c.isLeft(path) && !slices.ContainsFunc(owned, func(leaf fieldpath.Path) bool { return within(leaf, path) || within(path, leaf) }) {
 			lost.Insert(path)
 		}
 	}
@@ -114,7 +135,7 @@ func (c *Comparison) overwrittenByStringData() bool {
 	sent, _ := c.want.Body["data"].(map[string]any)
 	live, _ := c.live.Content["data"].(map[string]any)
 	for key, value := range sent {
-		if value != live[key] && c.ownedByOthers(fieldpath.MakePathOrDie("stringData", key)) {
+		if value != live[key] && !c.isLeft(fieldpath.MakePathOrDie("data", key)) && c.ownedByOthers(fieldpath.MakePathOrDie("stringData", key)) {
 			return true
 		}
 	}
@@ -166,7 +187,7 @@ func (c *Comparison) Additions() []Addition {
 		}
 		var fields []string
 		for path := range other.fields.Leaves().Difference(c.want.Fields).Difference(c.shared()).All() {
-			if _, exists := manifest.Lookup(c.live.Content, path); exists {
+			if _, exists := manifest.Lookup(c.live.Content, path); exists && !c.isLeft(path) {
 				fields = append(fields, path.String())
 			}
 		}
@@ -179,7 +200,7 @@ func (c *Comparison) Additions() []Addition {
 
 // routine reports whether a manager's writes are part of any object's life on a cluster.
 func (m manager) routine() bool {
-	return slices.Contains([]string{"kube-controller-manager", "kube-scheduler", "kubelet", HandOverManager}, m.name)
+	return slices.Contains([]string{"kube-controller-manager", "kube-scheduler", "kubelet", HandOverManager, stamp.FieldManager}, m.name)
 }
 
 func (c *Comparison) ownedByOthers(path fieldpath.Path) bool {

@@ -88,7 +88,7 @@ func (c *Comparison) additionsWhere(matches func(fieldpath.Path) bool) *fieldpat
 	found := fieldpath.NewSet()
 	for _, other := range c.others {
 		for path := range paths(other.fields) {
-			if _, sent := manifest.Lookup(c.want.Body, path); !other.routine() && !sent && matches(path) {
+			if _, sent := manifest.Lookup(c.want.Body, path); !other.routine() && !sent && !c.isLeft(path) && matches(path) {
 				found.Insert(path)
 			}
 		}

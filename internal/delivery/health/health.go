@@ -3,10 +3,12 @@ package health
 
 import (
 	"fmt"
+	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/atoll-dev/atoll/internal/delivery/manifest"
 )
@@ -18,12 +20,16 @@ const (
 )
 
 // Lack returns what an object lacks to be healthy, or "" if nothing. A kind that only holds data is
-// healthy as soon as it exists.
+// healthy as soon as it exists, and so is a custom resource without a status.
 func Lack(kind schema.GroupKind, content map[string]any) string {
 	o := object(content)
 	switch kind.String() {
 	case "Deployment.apps":
-		return o.workload(o.number("spec", "replicas"), "updatedReplicas", "availableReplicas", "replicas")
+		lack := o.workload(o.number("spec", "replicas"), "updatedReplicas", "availableReplicas", "replicas")
+		if lack != "" && o.condition("Progressing") == string(metav1.ConditionFalse) {
+			lack += ", and the rollout has stopped making progress"
+		}
+		return lack
 	case "ReplicaSet.apps", "ReplicationController":
 		return o.workload(o.number("spec", "replicas"), "replicas", "availableReplicas", "replicas")
 	case "StatefulSet.apps":
@@ -41,8 +47,65 @@ func Lack(kind schema.GroupKind, content map[string]any) string {
 		return unless(o.text("spec", "type") != "LoadBalancer" || o.hasAddress(), "the load balancer has no address")
 	case "Ingress.networking.k8s.io":
 		return unless(o.hasAddress(), "the ingress has no address")
+	case "APIService.apiregistration.k8s.io":
+		return unless(o.holds("Available"), "the API is not available")
 	}
-	return unless(o.condition("Ready") == "" || o.holds("Ready"), "its Ready condition is not true")
+	return o.byKstatus(kind)
+}
+
+// byKstatus judges an object by the conventions that Helm, Flux and kpt follow.
+func (o object) byKstatus(kind schema.GroupKind) string {
+	if o["status"] == nil {
+		return ""
+	}
+	subject := &unstructured.Unstructured{Object: maps.Clone(o)}
+	subject.SetGroupVersionKind(kind.WithVersion("v1"))
+	result, err := kstatus.Compute(subject)
+	switch {
+	case err != nil:
+		return "its status does not follow the conventions; add a HealthRule for its kind"
+	case result.Status == kstatus.CurrentStatus:
+		return ""
+	case o.unobserved():
+		return unobserved
+	case result.Status == kstatus.FailedStatus:
+		return because("it has failed", result.Message)
+	case o.holds(string(kstatus.ConditionReconciling)):
+		return because("it is being reconciled", result.Message)
+	}
+	return because("its Ready condition is not true", result.Message)
+}
+
+const unobserved = "no controller has seen this version yet"
+
+// unobserved reports whether the status says that it is about another generation.
+func (o object) unobserved() bool {
+	observed, told, _ := unstructured.NestedInt64(o, "status", "observedGeneration")
+	return told && observed != o.number("metadata", "generation")
+}
+
+func because(lack, message string) string {
+	if message == "" {
+		return lack
+	}
+	return lack + ": " + message
+}
+
+// Pods returns how many pods a workload should have, and how many are up to date and ready.
+func Pods(kind schema.GroupKind, content map[string]any) (desired, updated, ready int32) {
+	count := func(path ...string) int32 { return int32(object(content).number(path...)) }
+	switch kind.String() {
+	case "DaemonSet.apps":
+		return count("status", "desiredNumberScheduled"), count("status", "updatedNumberScheduled"), count("status", "numberReady")
+	case "ReplicaSet.apps", "ReplicationController":
+		return count("spec", "replicas"), count("status", "replicas"), count("status", "readyReplicas")
+	}
+	return count("spec", "replicas"), count("status", "updatedReplicas"), count("status", "readyReplicas")
+}
+
+// Condition returns the status of an object's condition, or "" if it has none of that type.
+func Condition(content map[string]any, conditionType string) metav1.ConditionStatus {
+	return metav1.ConditionStatus(object(content).condition(conditionType))
 }
 
 // JobOutcome returns JobComplete or JobFailed, or "" for a Job that has not finished.
@@ -69,8 +132,8 @@ type object map[string]any
 func (o object) workload(desired int64, updated, available, total string) string {
 	switch {
 	case o.number("status", "observedGeneration") < o.number("metadata", "generation"):
-		return "no controller has seen this version yet"
-	case o.number("status", updated) < desired:
+		return unobserved
+	case o.number("status", updated) < desired-o.number("spec", "updateStrategy", "rollingUpdate", "partition"):
 		return fmt.Sprintf("%d of %d pods are up to date", o.number("status", updated), desired)
 	case o.number("status", available) < desired:
 		return fmt.Sprintf("%d of %d pods are available", o.number("status", available), desired)
@@ -80,7 +143,7 @@ func (o object) workload(desired int64, updated, available, total string) string
 
 // updatedCounter chooses the counter to wait for: a strategy may leave old pods on purpose.
 func (o object) updatedCounter(updated, all string) string {
-	if o.text("spec", "updateStrategy", "type") == "OnDelete" || o.number("spec", "updateStrategy", "rollingUpdate", "partition") > 0 {
+	if o.text("spec", "updateStrategy", "type") == "OnDelete" {
 		return all
 	}
 	return updated

@@ -8,15 +8,19 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	admissionregistrationv1 "k8s.io/kubernetes/pkg/apis/admissionregistration/v1"
 	appsv1 "k8s.io/kubernetes/pkg/apis/apps/v1"
 	autoscalingv1 "k8s.io/kubernetes/pkg/apis/autoscaling/v1"
 	autoscalingv2 "k8s.io/kubernetes/pkg/apis/autoscaling/v2"
 	batchv1 "k8s.io/kubernetes/pkg/apis/batch/v1"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
 	discoveryv1 "k8s.io/kubernetes/pkg/apis/discovery/v1"
+	flowcontrolv1 "k8s.io/kubernetes/pkg/apis/flowcontrol/v1"
 	networkingv1 "k8s.io/kubernetes/pkg/apis/networking/v1"
+	nodev1 "k8s.io/kubernetes/pkg/apis/node/v1"
 	policyv1 "k8s.io/kubernetes/pkg/apis/policy/v1"
 	rbacv1 "k8s.io/kubernetes/pkg/apis/rbac/v1"
+	schedulingv1 "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 	storagev1 "k8s.io/kubernetes/pkg/apis/storage/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
@@ -26,7 +30,8 @@ func newDefaultingScheme() *runtime.Scheme {
 	builder := runtime.NewSchemeBuilder(
 		appsv1.AddToScheme, autoscalingv1.AddToScheme, autoscalingv2.AddToScheme, batchv1.AddToScheme,
 		corev1.AddToScheme, discoveryv1.AddToScheme, networkingv1.AddToScheme, policyv1.AddToScheme,
-		rbacv1.AddToScheme, storagev1.AddToScheme,
+		rbacv1.AddToScheme, storagev1.AddToScheme, admissionregistrationv1.AddToScheme, flowcontrolv1.AddToScheme,
+		nodev1.AddToScheme, schedulingv1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme

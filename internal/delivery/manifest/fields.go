@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
@@ -90,4 +92,30 @@ func identifies(element fieldpath.PathElement, item any) (matched, complete bool
 		}
 	}
 	return present > 0, present == len(*element.Key)
+}
+
+// Replace puts a value at a path that exists, or removes what is there if the value is nil.
+func Replace(root map[string]any, path fieldpath.Path, replacement any) {
+	parentPath, last := path[:len(path)-1], path[len(path)-1]
+	parent, _ := Lookup(root, parentPath)
+	switch parent := parent.(type) {
+	case map[string]any:
+		if last.FieldName == nil {
+			return
+		}
+		if parent[*last.FieldName] = replacement; replacement == nil {
+			delete(parent, *last.FieldName)
+		}
+	case []any:
+		i := slices.IndexFunc(parent, func(item any) bool {
+			matched, _ := identifies(last, item)
+			return matched
+		})
+		if i < 0 {
+			return
+		}
+		if parent[i] = replacement; replacement == nil {
+			Replace(root, parentPath, slices.Delete(parent, i, i+1))
+		}
+	}
 }

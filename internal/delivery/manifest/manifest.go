@@ -44,6 +44,8 @@ type Manifest struct {
 	Fields *fieldpath.Set
 	// Defaults are the values that the object has on the hub, and Body leaves to the member.
 	Defaults []Default
+	// Ignored are the paths that are left to the member once it has the copy.
+	Ignored Patterns
 }
 
 // Default is a field that a Manifest does not send, and its value on the hub.
@@ -102,7 +104,11 @@ func (m *Maker) Make(object *unstructured.Unstructured, owner stamp.Owner, origi
 	if err != nil {
 		return nil, err
 	}
-	return &Manifest{Kind: object.GroupVersionKind(), Body: sent.Object, Hash: hash, Fields: fields, Defaults: defaults}, nil
+	ignored, err := ignoredIn(object)
+	if err != nil {
+		return nil, err
+	}
+	return &Manifest{Kind: object.GroupVersionKind(), Body: sent.Object, Hash: hash, Fields: fields, Defaults: defaults, Ignored: ignored}, nil
 }
 
 // addStamp stamps the content that was made from source, and returns its hash.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 )
 
@@ -39,6 +40,10 @@ func strip(source *unstructured.Unstructured) (*unstructured.Unstructured, error
 		stripSecret(object)
 	case "PersistentVolumeClaim":
 		stripClaim(object)
+	case "ClusterRole.rbac.authorization.k8s.io":
+		if _, aggregated := object.Object["aggregationRule"]; aggregated {
+			delete(object.Object, "rules")
+		}
 	case "Job.batch":
 		stripJob(object)
 		annotate(object, RunAnnotation, string(source.GetUID()))
@@ -56,7 +61,7 @@ func isBookkeeping(key string) bool {
 	case corev1.LastAppliedConfigAnnotation, appsv1.DeprecatedTemplateGeneration,
 		"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 		stamp.HubLabel, stamp.WorkspaceLabel, stamp.Annotation, stamp.HashAnnotation,
-		stamp.OriginsAnnotation, RunAnnotation, PullSecretsAnnotation:
+		stamp.OriginsAnnotation, RunAnnotation, PullSecretsAnnotation, fleetv1.HoldAnnotation, fleetv1.AdoptedAnnotation:
 		return true
 	}
 	domain, _, qualified := strings.Cut(key, "/")

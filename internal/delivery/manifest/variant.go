@@ -67,6 +67,9 @@ func (m *Maker) Vary(base *Manifest, body map[string]any) (*Manifest, error) {
 		_, isSent := Lookup(body, d.Path)
 		return isSent
 	})
+	if variant.Ignored, err = ignoredIn(object); err != nil {
+		return nil, err
+	}
 	if variant.Fields, err = m.leaves(object); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,75 @@
+package delivery
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/member"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+func ifPaused(key store.Key, cluster *fleetv1.Cluster) []store.Key {
+	if !cluster.Spec.Paused {
+		return nil
+	}
+	return []store.Key{key}
+}
+
+// namespacesQuery selects all of a member's namespaces, whoever made them.
+func namespacesQuery(cluster store.Key) member.Query {
+	kind := member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Resource: "namespaces"}
+	return member.Query{Cluster: cluster, Kind: kind, MetadataOnly: true}
+}
+
+// holdOn returns the words for the hold annotation on an object, or "" if it has none or is nil.
+func holdOn(object *member.Object) string {
+	if object == nil {
+		return ""
+	}
+	switch reason, held := object.Annotations[fleetv1.HoldAnnotation]; {
+	case !held || reason == "false":
+		return ""
+	case reason == "" || reason == "true":
+		return "the annotation " + fleetv1.HoldAnnotation
+	default:
+		return fmt.Sprintf("the annotation %s (%s)", fleetv1.HoldAnnotation, clip(reason))
+	}
+}
+
+// heldBecause returns why the member's side stops writes to a copy, or "". live is nil for one that is
+// absent. An error means that the hub cannot tell.
+func (e *Engine) heldBecause(pass *reconcile.Pass, c Copy, live *member.Object) (string, error) {
+	if why := e.heldItself(pass, c, live); why != "" || c.Object.Namespace == "" {
+		return why, nil
+	}
+	namespace, err := e.objects.Get(pass, member.ObjectKey{Query: namespacesQuery(c.Cluster), Name: c.Object.Namespace})
+	return heldWith(namespace), err
+}
+
+func (e *Engine) heldItself(pass *reconcile.Pass, c Copy, live *member.Object) string {
+	if hold := holdOn(live); hold != "" {
+		return "it has " + hold + " there"
+	}
+	if e.paused.Has(pass, c.Cluster) {
+		return "the cluster is paused"
+	}
+	return ""
+}
+
+func heldWith(namespace *member.Object) string {
+	if hold := holdOn(namespace); hold != "" {
+		return "its namespace has " + hold + " there"
+	}
+	return ""
+}
+
+// holdNotes tells of a hold that keeps nothing back yet.
+func holdNotes(live *member.Object) []string {
+	if hold := holdOn(live); hold != "" {
+		return []string{"is held there by " + hold + ", so no change will reach it"}
+	}
+	return nil
+}
