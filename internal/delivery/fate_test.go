@@ -20,6 +20,7 @@ func TestAnUnwantedCopyGetsThePolicyThatItWasSentUnder(t *testing.T) {
 	orphans := fleetv1.LedgerClaim{Source: "b", DeletionPolicy: fleetv1.DeletionPolicyOrphan}
 	orphansOther := fleetv1.LedgerClaim{Source: "b", DeletionPolicy: fleetv1.DeletionPolicyOrphan, Resources: only("other")}
 	deletesOther := fleetv1.LedgerClaim{Source: "a", DeletionPolicy: fleetv1.DeletionPolicyDelete, Resources: only("other")}
+	lists := fleetv1.LedgerClaim{Source: "b", DeletionPolicy: fleetv1.DeletionPolicyOrphan, Resources: only("other"), Objects: []fleetv1.LedgerObject{{Kind: "Secret", Namespace: "shop", Name: "x"}}}
 	deletesByLabel := fleetv1.LedgerClaim{Source: "a", DeletionPolicy: fleetv1.DeletionPolicyDelete, Resources: only("")}
 	deletesByLabel.Resources[0].LabelSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}
 
@@ -40,6 +41,8 @@ func TestAnUnwantedCopyGetsThePolicyThatItWasSentUnder(t *testing.T) {
 		"a copy may have lost the label that selected it": {kind: "ConfigMap", claims: claims{deletesByLabel}, want: Delete},
 		"a definition made anew prunes nothing":           {kind: "Widget", claims: claims{deletes}, order: &Order{Served: map[schema.GroupKind]types.UID{{Kind: "Widget"}: "new"}}, want: Undefined},
 		"a cluster being unjoined is no doubt":            {kind: "ConfigMap", claims: claims{deletes}, order: &Order{UnsureOfClusters: true, Leaving: []string{"eu"}}, want: Delete},
+		"a suspension prunes nothing":                     {kind: "ConfigMap", claims: claims{deletes}, order: &Order{Suspend: true}, want: Withheld},
+		"a claim may list the object":                     {kind: "Secret", claims: claims{deletesOther, lists}, want: Orphan},
 		"a claim is left":                                 {kind: "PersistentVolumeClaim", claims: claims{deletes}, want: Protect},
 		"unless it is annotated":                          {kind: "PersistentVolumeClaim", prune: "true", claims: claims{deletes}, want: Delete},
 		"which does not overrule Orphan":                  {kind: "PersistentVolumeClaim", prune: "true", claims: claims{orphans}, want: Orphan},

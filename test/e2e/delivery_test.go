@@ -88,7 +88,7 @@ func TestAnObjectThatAtollDidNotMakeIsLeftAloneUntilItGoes(t *testing.T) {
 	p.kubectl("delete", "configmap/z")
 	p.us.awaitGone("configmap/z")
 	p.awaitField("placement/all", ".status.problems[*]",
-		"cluster eu-1: configmap "+p.namespace+"/x exists there and was not made by Atoll, so it is left alone; delete it there to have it delivered")
+		"cluster eu-1: configmap "+p.namespace+"/x exists there and was not made by Atoll, so it is left alone; set conflictPolicy: Adopt to take it over, or delete it there")
 
 	p.eu.kubectl("delete", "configmap/x")
 	p.delivered()

@@ -38,6 +38,8 @@ type MemberOptions struct {
 	Flags []string
 	// ControllerFlags are added to kube-controller-manager's.
 	ControllerFlags []string
+	// Programs is a folder with the kube-apiserver and kube-controller-manager of another release.
+	Programs string
 }
 
 // StartMember starts an empty member and waits until it is ready.
@@ -57,12 +59,16 @@ func (r *Rig) StartMember(ctx context.Context, name string, options MemberOption
 	if m.etcd, err = r.StartEtcd(ctx, options.Durable); err != nil {
 		return nil, err
 	}
-	m.Server = r.newServer(dir, "kube-apiserver", r.Programs.APIServer, append(m.apiServerArgs(address), options.Flags...),
+	apiServer, controllerManager := r.Programs.APIServer, r.Programs.ControllerManager
+	if options.Programs != "" {
+		apiServer, controllerManager = filepath.Join(options.Programs, "kube-apiserver"), filepath.Join(options.Programs, "kube-controller-manager")
+	}
+	m.Server = r.newServer(dir, "kube-apiserver", apiServer, append(m.apiServerArgs(address), options.Flags...),
 		answers(m.Kubeconfig, "/readyz", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/default"))
 	if err := m.Start(ctx); err != nil || !options.Controllers {
 		return m, err
 	}
-	m.controllers = r.newServer(dir, "kube-controller-manager", r.Programs.ControllerManager, append(m.controllerArgs(), options.ControllerFlags...),
+	m.controllers = r.newServer(dir, "kube-controller-manager", controllerManager, append(m.controllerArgs(), options.ControllerFlags...),
 		answers(m.Kubeconfig, "/api/v1/namespaces/default/serviceaccounts/default"))
 	return m, m.controllers.Start(ctx)
 }

@@ -31,6 +31,10 @@ func TestACopyIsHealthyOnlyWhenItsMemberSaysSo(t *testing.T) {
 		{"Service", `{spec: {type: LoadBalancer}}`, "the load balancer has no address"},
 		{"Ingress.networking.k8s.io", `{status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}}`, ""},
 		{"Widget.example.com", `{status: {conditions: [{type: Ready, status: "False"}]}}`, "its Ready condition is not true"},
+		{"Widget.example.com", `{status: {conditions: [{type: Stalled, status: "True", message: no quota}]}}`, "it has failed: no quota"},
+		{"Widget.example.com", `{metadata: {generation: 2}, status: {observedGeneration: 1}}`, "no controller has seen this version yet"},
+		{"StatefulSet.apps", `{spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {replicas: 3, readyReplicas: 3}}`, "0 of 3 pods are up to date"},
+		{"StatefulSet.apps", `{spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {replicas: 3, readyReplicas: 3, updatedReplicas: 1}}`, ""},
 	}
 	for _, test := range tests {
 		var content map[string]any
