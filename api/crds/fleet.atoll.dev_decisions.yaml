@@ -54,6 +54,10 @@ spec:
               clusters:
                 description: clusters are those of a placement.
                 properties:
+                  basis:
+                    description: basis is what the spread was made for. The clusters
+                      are spread afresh when it changes.
+                    type: string
                   chosen:
                     description: chosen are the clusters in use.
                     items:
@@ -98,15 +102,21 @@ spec:
                     description: installed is when the release was first installed.
                       A release that is installed anew starts afresh.
                     type: string
-                  running:
-                    additionalProperties:
-                      format: int32
-                      type: integer
-                    description: running counts the hooks that each other cluster
-                      has finished.
-                    type: object
+                  name:
+                    description: name of the release.
+                    maxLength: 53
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: namespace is the one that the release is installed
+                      in.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
                 required:
                 - installed
+                - name
+                - namespace
                 type: object
               job:
                 description: job is the cluster of a Job that runs once.
@@ -167,6 +177,14 @@ spec:
                     description: shares are the replicas of each cluster that has
                       any.
                     type: object
+                  skipped:
+                    description: |-
+                      skipped are the clusters that could take no replicas when they were last divided afresh. They are
+                      divided afresh again once one of those can.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                 required:
                 - basis
                 type: object

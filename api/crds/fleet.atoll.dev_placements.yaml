@@ -215,11 +215,8 @@ spec:
                     default: 5m
                     description: after is how long the cluster must have been unreachable.
                     maxLength: 32
-                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    pattern: ^(0|([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h))+)$
                     type: string
-                    x-kubernetes-validations:
-                    - message: must be a duration, such as 5m
-                      rule: duration(self) >= duration('0s')
                 type: object
               overrides:
                 description: overrides make the copies on some clusters differ. They
@@ -433,11 +430,8 @@ spec:
                       unschedulableAfter is how long a member may fail to schedule a pod before its replica moves on.
                       Omitted, it is one minute.
                     maxLength: 32
-                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    pattern: ^(0|([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h))+)$
                     type: string
-                    x-kubernetes-validations:
-                    - message: must be a duration, such as 90s
-                      rule: duration(self) >= duration('0s')
                   weights:
                     description: weights size the shares. A cluster takes the first
                       entry that matches it, and weight 1 if none does.

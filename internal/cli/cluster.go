@@ -12,10 +12,16 @@ import (
 )
 
 func newClusterCommand(s *session) *cobra.Command {
-	cmd := group("cluster", "Join clusters to the current workspace, list them and let them go",
+	cmd := group("cluster", "Join clusters to the current workspace, look after them and let them go",
 		newJoinCommand(s),
 		newUnjoinCommand(s),
 		newClusterListCommand(s),
+		newCordonCommand(s),
+		newDrainCommand(s),
+		newUncordonCommand(s),
+		newPauseCommand(s),
+		newResumeCommand(s),
+		newImportCommand(s),
 	)
 	cmd.Aliases = []string{"clusters"}
 	return cmd
@@ -60,7 +66,7 @@ func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {
 	rows := [][]string{{"NAME", "STATUS", "VERSION", "ENDPOINT", "LABELS", "AGE", "ID"}}
 	for _, c := range clusters {
 		rows = append(rows, []string{
-			c.Name, clusterState(c), cmp.Or(c.Status.KubernetesVersion, "<unknown>"), c.Spec.Connection.Endpoint,
+			c.Name, clusterState(c) + clusterMarks(c), cmp.Or(c.Status.KubernetesVersion, "<unknown>"), c.Spec.Connection.Endpoint,
 			labels.FormatLabels(c.Labels), age(c.CreationTimestamp), cmp.Or(c.Status.ID, "<unknown>"),
 		})
 	}
@@ -81,6 +87,19 @@ func clusterState(cluster fleetv1.Cluster) string {
 	default:
 		return ready.Reason
 	}
+}
+
+// clusterMarks returns what an admin has done to a cluster, each after a comma.
+func clusterMarks(cluster fleetv1.Cluster) (marks string) {
+	if hasTaint(&cluster, fleetv1.DrainTaint) {
+		marks = ",Drained"
+	} else if hasTaint(&cluster, fleetv1.CordonTaint) {
+		marks = ",Cordoned"
+	}
+	if cluster.Spec.Paused {
+		marks += ",Paused"
+	}
+	return marks
 }
 
 // clusterTroubles returns the messages of the conditions that need someone's attention.

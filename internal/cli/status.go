@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
@@ -31,7 +32,8 @@ func newStatusCommand(s *session) *cobra.Command {
 		Long: `Show what the hub sees of each Placement's copies, trouble first. The answer covers every write that
 was made before the command started.
 
-It covers the whole workspace, unless -n or the context names a namespace.`,
+It covers the whole workspace, unless -n or the context names a namespace. That also covers the
+ClusterPlacements that send something in it.`,
 		Example: "  atoll status\n  kubectl apply -f shop/ && atoll status --wait\n  atoll status shop -n shop --wait=ready --timeout 10m",
 		Args:    arguments(0, 1),
 		RunE:    c.run,
@@ -76,6 +78,12 @@ func (c *statusCommand) scope(args []string) (scope status.Scope, err error) {
 	if len(args) > 0 {
 		scope.Name = args[0]
 	}
+	if kind, name, qualified := strings.Cut(scope.Name, "/"); qualified {
+		scope.Kind, scope.Name = strings.TrimSuffix(strings.ToLower(kind), "s"), name
+		if name == "" || scope.Kind != "placement" && scope.Kind != "clusterplacement" {
+			return scope, fmt.Errorf("%q is not NAME, placement/NAME or clusterplacement/NAME", args[0])
+		}
+	}
 	if !c.allNamespaces {
 		scope.Namespace, err = c.chosenNamespace()
 	}
@@ -94,15 +102,22 @@ func (s *session) chosenNamespace() (string, error) {
 func (c *statusCommand) print(cmd *cobra.Command, current *client.Workspace, scope status.Scope, state report.Status) error {
 	switch {
 	case c.output.wantsObjects() && scope.Name != "":
-		return c.output.print(cmd.OutOrStdout(), state.Placements[0].Object)
+		return c.output.print(cmd.OutOrStdout(), objectOf(state.Placements[0]))
 	case c.output.wantsObjects():
-		list := &fleetv1.PlacementList{}
+		list := &metav1.List{}
 		for _, placement := range state.Placements {
-			list.Items = append(list.Items, *placement.Object)
+			list.Items = append(list.Items, runtime.RawExtension{Object: objectOf(placement)})
 		}
 		return c.output.print(cmd.OutOrStdout(), list)
 	case len(state.Placements) == 0:
 		cmd.PrintErrf("There is no Placement in %s.\n", scope.Describe(current))
 	}
 	return status.Draw(cmd.OutOrStdout(), state, c.output.wide())
+}
+
+func objectOf(placement report.Placement) runtime.Object {
+	if placement.ClusterObject != nil {
+		return placement.ClusterObject
+	}
+	return placement.Object
 }

@@ -45,6 +45,9 @@ type DecisionSpec struct {
 
 // ClusterDecision is the choice of a placement's clusters.
 type ClusterDecision struct {
+	// basis is what the spread was made for. The clusters are spread afresh when it changes.
+	// +optional
+	Basis string `json:"basis,omitempty"`
 	// chosen are the clusters in use.
 	// +optional
 	// +listType=atomic
@@ -70,6 +73,11 @@ type ReplicaDecision struct {
 	// basis is a hash of the clusters and weights. Replicas are divided afresh when it changes.
 	// +required
 	Basis string `json:"basis"`
+	// skipped are the clusters that could take no replicas when they were last divided afresh. They are
+	// divided afresh again once one of those can.
+	// +optional
+	// +listType=atomic
+	Skipped []string `json:"skipped,omitempty"`
 	// shares are the replicas of each cluster that has any.
 	// +optional
 	Shares map[string]int32 `json:"shares,omitempty"`
@@ -104,8 +112,10 @@ type JobDecision struct {
 	Cluster string `json:"cluster"`
 }
 
-// HookDecision is how far each cluster has come with a release's install hooks.
+// HookDecision lists the clusters that have run a release's install hooks.
 type HookDecision struct {
+	HelmRelease `json:",inline"`
+
 	// installed is when the release was first installed. A release that is installed anew starts afresh.
 	// +required
 	Installed string `json:"installed"`
@@ -113,9 +123,6 @@ type HookDecision struct {
 	// +optional
 	// +listType=atomic
 	Done []string `json:"done,omitempty"`
-	// running counts the hooks that each other cluster has finished.
-	// +optional
-	Running map[string]int32 `json:"running,omitempty"`
 }
 
 // DecisionList is a list of Decisions.

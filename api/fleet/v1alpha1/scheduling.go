@@ -1,9 +1,5 @@
 package v1alpha1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
-
 // The keys of the taints that "atoll cluster cordon" and "atoll cluster drain" set.
 const (
 	// CordonTaint has the effect NoSchedule.
@@ -106,11 +102,7 @@ type ReplicaPolicy struct {
 	// unschedulableAfter is how long a member may fail to schedule a pod before its replica moves on.
 	// Omitted, it is one minute.
 	// +optional
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration, such as 90s"
-	UnschedulableAfter *metav1.Duration `json:"unschedulableAfter,omitempty"`
+	UnschedulableAfter Duration `json:"unschedulableAfter,omitempty"`
 }
 
 // Divides reports whether replicas are divided. The policy may be nil.
@@ -145,9 +137,5 @@ type Failover struct {
 	// after is how long the cluster must have been unreachable.
 	// +optional
 	// +kubebuilder:default="5m"
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration, such as 5m"
-	After *metav1.Duration `json:"after,omitempty"`
+	After Duration `json:"after,omitempty"`
 }

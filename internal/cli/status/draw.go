@@ -53,7 +53,7 @@ func DrawExplanation(w io.Writer, explanation report.Explanation) error {
 	for _, row := range explanation.Clusters {
 		rows = append(rows, []string{row.Cluster, row.State, cmp.Or(row.Detail, "-")})
 	}
-	c.table([]string{"CLUSTER", "STATE", "DETAIL"}, rows)
+	c.table([]string{"CLUSTER", "STATE", "DETAIL"}, c.fold(rows))
 	return c.writeTo(w)
 }
 
@@ -85,14 +85,27 @@ func progressOf(placement report.Placement) progress {
 }
 
 func (c *canvas) placement(placement report.Placement) {
-	c.heading(fmt.Sprintf("placement %s: %s", nameOf(placement), progressOf(placement)))
+	c.heading(fmt.Sprintf("%s: %s", placement.Name(), progressOf(placement)))
 	c.findings(placement.Findings)
-	objects := placement.Object.Status.SelectedObjects
 	var rows [][]string
 	for _, cluster := range placement.Clusters {
+		objects, differs := placement.Wanted[cluster.Name]
+		if !differs {
+			objects = placement.Object.Status.SelectedObjects
+		}
 		rows = append(rows, []string{cluster.Name, fmt.Sprintf("%d/%d", cluster.Delivered, objects), fmt.Sprintf("%d/%d", cluster.Ready, objects)})
 	}
-	c.table([]string{"CLUSTER", "DELIVERED", "READY"}, rows)
+	c.table([]string{"CLUSTER", "DELIVERED", "READY"}, c.fold(rows))
+
+	rows = nil
+	for _, w := range placement.Workloads {
+		ready := fmt.Sprintf("%d/%d", w.Ready, w.Desired)
+		if w.Unseen > 0 {
+			ready += fmt.Sprintf(", and unknown on %d of the clusters", w.Unseen)
+		}
+		rows = append(rows, []string{w.Object, fmt.Sprintf("%d/%d", w.Updated, w.Desired), ready})
+	}
+	c.table([]string{"PODS ON ALL CLUSTERS", "UP-TO-DATE", "READY"}, rows)
 }
 
 func (c *canvas) heading(text string) {
@@ -120,14 +133,13 @@ func (c *canvas) findings(findings []report.Finding) {
 	}
 }
 
-// table draws rows that begin with a cluster's name.
 func (c *canvas) table(header []string, rows [][]string) {
 	if len(rows) == 0 {
 		return
 	}
 	c.WriteString("\n")
 	table := printers.GetNewTabWriter(c)
-	for _, row := range slices.Insert(c.fold(rows), 0, header) {
+	for _, row := range slices.Insert(rows, 0, header) {
 		fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
 	}
 	_ = table.Flush() // A strings.Builder does not fail.

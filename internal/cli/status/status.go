@@ -5,6 +5,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/rest"
 
 	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
@@ -29,6 +32,8 @@ const pollInterval = 100 * time.Millisecond
 // Scope names Placements. An empty field is any.
 type Scope struct {
 	Namespace, Name string
+	// Kind is "placement" or "clusterplacement", to tell two of one name apart.
+	Kind string
 }
 
 // Read returns the state of the Placements in a scope. A name must match exactly one.
@@ -36,15 +41,18 @@ func Read(ctx context.Context, workspace *client.Workspace, scope Scope) (report
 	status, err := get[report.Status](ctx, workspace, report.StatusPath, map[string]string{
 		report.NamespaceParameter: scope.Namespace, report.NameParameter: scope.Name,
 	})
+	status.Placements = slices.DeleteFunc(status.Placements, func(p report.Placement) bool { return !strings.HasPrefix(p.Name(), scope.Kind) })
 	if err != nil || scope.Name == "" || len(status.Placements) == 1 {
 		return status, err
 	}
 	if len(status.Placements) == 0 {
 		return status, scopeError(fmt.Sprintf("placement %q was not found in %s", scope.Name, scope.Describe(workspace)))
 	}
-	i := slices.IndexFunc(status.Placements, func(p report.Placement) bool { return p.Object.Namespace == metav1.NamespaceDefault })
+	i := slices.IndexFunc(status.Placements, func(p report.Placement) bool {
+		return p.Object.Namespace == cmp.Or(scope.Namespace, metav1.NamespaceDefault)
+	})
 	if i < 0 {
-		return status, scopeError(fmt.Sprintf("several namespaces have a placement %q; choose one with -n", scope.Name))
+		return status, scopeError(fmt.Sprintf("several placements are named %q; choose one with -n, or as clusterplacement/%[1]s", scope.Name))
 	}
 	return report.Status{Placements: status.Placements[i : i+1]}, nil
 }
@@ -69,8 +77,11 @@ func Why(ctx context.Context, workspace *client.Workspace, kind, namespace, name
 	})
 }
 
-func get[T any](ctx context.Context, workspace *client.Workspace, path string, parameters map[string]string) (view T, err error) {
-	request := workspace.Kube.CoreV1().RESTClient().Get().AbsPath(path)
+func get[T any](ctx context.Context, workspace *client.Workspace, path string, parameters map[string]string) (T, error) {
+	return ask[T](ctx, workspace.Kube.CoreV1().RESTClient().Get().AbsPath(path), parameters)
+}
+
+func ask[T any](ctx context.Context, request *rest.Request, parameters map[string]string) (view T, err error) {
 	for name, value := range parameters {
 		request.Param(name, value)
 	}
@@ -88,6 +99,16 @@ func get[T any](ctx context.Context, workspace *client.Workspace, path string, p
 // Await waits until a condition is true of every Placement in a scope, of which there must be one. It
 // tells progress of trouble as that appears, and returns the last state that it read, also on failure.
 func Await(ctx context.Context, workspace *client.Workspace, scope Scope, condition string, timeout time.Duration, progress io.Writer) (report.Status, error) {
+	return await(ctx, workspace, scope, timeout, func(status report.Status) error {
+		if len(status.Placements) == 0 {
+			return scopeError("there is nothing to wait for: " + scope.Describe(workspace) + " has no Placement")
+		}
+		return firstUnmet(status, condition)
+	}, progress)
+}
+
+// await reads a scope until check returns nil, or a scopeError.
+func await(ctx context.Context, workspace *client.Workspace, scope Scope, timeout time.Duration, check func(report.Status) error, progress io.Writer) (report.Status, error) {
 	var last report.Status
 	var unmet error
 	told := map[string]bool{}
@@ -102,10 +123,10 @@ func Await(ctx context.Context, workspace *client.Workspace, scope Scope, condit
 			return false, nil
 		case err != nil:
 			return false, err
-		case len(status.Placements) == 0:
-			return false, scopeError("there is nothing to wait for: " + scope.Describe(workspace) + " has no Placement")
 		}
-		last, unmet = status, firstUnmet(status, condition)
+		if last, unmet = status, check(status); errors.As(unmet, new(scopeError)) {
+			return false, unmet
+		}
 		tellTrouble(progress, status, told)
 		return unmet == nil, nil
 	})
@@ -128,7 +149,7 @@ func firstUnmet(status report.Status, conditionType string) error {
 	for _, placement := range status.Placements {
 		condition := meta.FindStatusCondition(placement.Object.Status.Conditions, conditionType)
 		if condition.Status != metav1.ConditionTrue {
-			return fmt.Errorf("placement %s is not %s: %s", nameOf(placement), conditionType, printers.EscapeTerminal(condition.Message))
+			return fmt.Errorf("%s is not %s: %s", placement.Name(), conditionType, printers.EscapeTerminal(condition.Message))
 		}
 	}
 	return nil
@@ -138,7 +159,7 @@ func firstUnmet(status report.Status, conditionType string) error {
 func tellTrouble(w io.Writer, status report.Status, told map[string]bool) {
 	for _, placement := range status.Placements {
 		for _, finding := range placement.Findings {
-			if line := "waiting for placement " + nameOf(placement) + ": " + finding.String(); finding.Level == report.Trouble && !told[line] && len(told) < maxLines {
+			if line := "waiting for " + placement.Name() + ": " + finding.String(); finding.Level == report.Trouble && !told[line] && len(told) < maxLines {
 				told[line] = true
 				fmt.Fprintln(w, printers.EscapeTerminal(line))
 			}
@@ -146,6 +167,9 @@ func tellTrouble(w io.Writer, status report.Status, told map[string]bool) {
 	}
 }
 
-func nameOf(placement report.Placement) string {
-	return placement.Object.Namespace + "/" + placement.Object.Name
+// Definitions returns a member's CustomResourceDefinitions, ready to import: those that the terms name, or all.
+func Definitions(ctx context.Context, workspace *client.Workspace, cluster string, terms []string) ([]map[string]any, error) {
+	return get[[]map[string]any](ctx, workspace, report.DefinitionsPath, map[string]string{
+		report.NameParameter: cluster, report.KindParameter: strings.Join(terms, ","),
+	})
 }

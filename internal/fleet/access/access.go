@@ -9,10 +9,14 @@ import (
 const group = "fleet.atoll.dev"
 
 // Roles returns the roles to aggregate into view and admin. A Placement sends everything in its
-// namespace to other clusters, so writing one is not among an editor's rights.
+// namespace to other clusters, so writing one is not among an editor's rights. A ClusterPlacement sends
+// anything in the workspace, so only cluster-admin may write one.
 func Roles() []rbacv1.ClusterRole {
 	return []rbacv1.ClusterRole{
-		aggregatedTo("view", rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{"placements", "placements/status"}, Verbs: []string{"get", "list", "watch"}}),
+		aggregatedTo("view", rbacv1.PolicyRule{
+			APIGroups: []string{group}, Verbs: []string{"get", "list", "watch"},
+			Resources: []string{"placements", "placements/status", "clusterplacements", "clusterplacements/status"},
+		}),
 		aggregatedTo("admin", rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{"placements"}, Verbs: []string{"create", "delete", "deletecollection", "patch", "update"}}),
 	}
 }

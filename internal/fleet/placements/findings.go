@@ -17,11 +17,7 @@ import (
 
 // findings returns all that there is to say of a Placement, the gravest first.
 func (s survey) findings() []report.Finding {
-	var all []report.Finding
-	for _, mistake := range s.plan.mistakes {
-		all = append(all, report.Finding{Level: report.Trouble, Reason: mistake.Reason, Message: mistake.Message})
-	}
-	all = append(all, s.selectionFindings()...)
+	all := slices.Concat(s.plan.allFindings(), s.selectionFindings(), s.remarks)
 	for _, cluster := range s.clusters {
 		all = append(all, cluster.findings()...)
 	}
@@ -34,6 +30,15 @@ func (s survey) findings() []report.Finding {
 	return all
 }
 
+// allFindings returns the plan's findings, after its mistakes.
+func (p plan) allFindings() []report.Finding {
+	var all []report.Finding
+	for _, mistake := range slices.Concat(p.scope.mistakes, p.mistakes) {
+		all = append(all, report.Finding{Level: report.Trouble, Reason: mistake.Reason, Message: mistake.Message})
+	}
+	return append(all, p.findings...)
+}
+
 func gravity(level report.Level) int {
 	return slices.Index([]report.Level{report.Trouble, report.Waiting, report.Unhealthy, report.Note}, level)
 }
@@ -43,11 +48,11 @@ func compareObjects(a, b string) int {
 	return cmp.Compare(strings.Replace(a, "namespace ", " ", 1), strings.Replace(b, "namespace ", " ", 1))
 }
 
-// objects returns the number of objects that go to each cluster, the namespace aside.
+// objects returns the number of objects that are sent, without the namespaces that merely hold them.
 func (s survey) objects() int32 {
 	var count int32
 	for _, p := range s.picks {
-		if p.travels() && !p.object.IsNamespace() {
+		if p.travels() && !p.implied {
 			count++
 		}
 	}
@@ -67,20 +72,20 @@ func (s survey) selectionFindings() []report.Finding {
 			})
 		}
 	}
-	if s.objects() > 0 || !s.plan.selectsAnything() {
+	if s.objects() > 0 || !s.plan.scope.selectsAnything() {
 		return found
 	}
 	for i := range found {
 		found[i].Level = report.Trouble
 	}
 	return slices.Insert(found, 0, report.Finding{
-		Level: report.Trouble, Reason: fleetv1.ReasonNothingSelected, Message: "nothing in namespace " + s.namespace + " is selected for delivery",
+		Level: report.Trouble, Reason: fleetv1.ReasonNothingSelected, Message: "nothing in " + place(s.plan.key.Namespace) + " is selected for delivery",
 	})
 }
 
 // asksFor reports whether the Placement names an object, or a kind of which nothing ever travels.
 func (s survey) asksFor(p pick) bool {
-	return slices.ContainsFunc(s.plan.resources, func(entry fleetv1.ResourceSelector) bool {
+	return slices.ContainsFunc(s.plan.scope.resources, func(entry fleetv1.ResourceSelector) bool {
 		return delivery.Matches(entry, p.object, p.labels) && (entry.Name != "" || s.objects() == 0)
 	})
 }
@@ -94,6 +99,9 @@ func (c clusterSurvey) findings() []report.Finding {
 		return whole(report.Waiting, fleetv1.ReasonProgressing, stillConnecting)
 	case !c.member.Reachable && c.selected:
 		return whole(report.Trouble, fleetv1.ReasonUnreachable, "unreachable: "+c.member.Problem)
+	case !c.selected && len(c.copies) > 0:
+		// It is retiring, which the plan tells.
+		return nil
 	case !c.member.Reachable:
 		return whole(report.Note, "", "no longer selected, and unreachable; the deletionPolicy is applied there when it returns")
 	}
@@ -126,31 +134,33 @@ const (
 	stillLooking    = "the hub is reading what it holds"
 )
 
-// current returns the copy's observation if that is about the content that is wanted now.
-func (c copySurvey) current() delivery.Observation {
-	if c.observed.State == "" || c.observed.Hash != c.hash {
-		return delivery.Observation{State: delivery.Pending, Message: "is being sent"}
-	}
-	return c.observed
-}
-
 func (c copySurvey) findings(cluster string) []report.Finding {
 	var found []report.Finding
 	add := func(level report.Level, reason, message string) {
 		found = append(found, report.Finding{Level: level, Reason: reason, Cluster: cluster, Object: c.object.String(), Message: message})
 	}
-	observed := c.current()
+	observed := c.observed
 	switch observed.State {
 	case delivery.Conflict:
 		add(report.Trouble, fleetv1.ReasonConflict, observed.Message)
 	case delivery.Refused:
-		add(report.Trouble, fleetv1.ReasonRefused, observed.Message)
-	case delivery.Pending, delivery.Unknown:
-		add(report.Waiting, fleetv1.ReasonProgressing, observed.Message)
+		reason := fleetv1.ReasonRefused
+		if strings.HasPrefix(c.want.Problem, overridesProblem) {
+			reason = fleetv1.ReasonOverrideFailed
+		}
+		add(report.Trouble, reason, observed.Message)
+	case delivery.Suspended:
+		add(report.Trouble, fleetv1.ReasonSuspended, observed.Message)
+	case delivery.Held:
+		add(report.Trouble, fleetv1.ReasonHeld, observed.Message)
+	case delivery.Drifted:
+		add(report.Trouble, fleetv1.ReasonDrifted, observed.Message)
 	case delivery.Delivered:
 		if observed.Lack != "" {
 			add(report.Unhealthy, fleetv1.ReasonUnhealthy, "is not ready: "+observed.Lack)
 		}
+	default:
+		add(report.Waiting, fleetv1.ReasonProgressing, observed.Message)
 	}
 	for _, note := range observed.Notes {
 		add(report.Note, "", note)

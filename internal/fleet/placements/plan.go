@@ -4,94 +4,122 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/fleet/report"
 	"github.com/atoll-dev/atoll/internal/fleet/selection"
-	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// plan is one generation of a Placement, resolved against its workspace's clusters and kinds.
+// plan is one generation of a placement, resolved against its workspace's clusters and kinds.
 type plan struct {
+	key        store.Key
 	uid        types.UID
 	generation int64
-	targets    []target
-	// resources are the entries that can be followed. all is set if the Placement gives none.
-	resources []fleetv1.ResourceSelector
-	all       bool
-	mistakes  []selection.Mistake
+	created    time.Time
+	spec       fleetv1.PlacementSpec
+	scope      scope
+	// targets are sorted by name.
+	targets []target
+	// mistakes are those about clusters. The scope has its own.
+	mistakes []selection.Mistake
+	// findings tell how the choice of clusters stands.
+	findings []report.Finding
+	// basis is what replicas are divided by, and failed the clusters in it that failover has left out.
+	basis  string
+	failed []string
 }
 
-// target is a selected cluster, and the earliest time at which it can have been.
+// target is a cluster that gets copies.
 type target struct {
 	cluster string
-	since   time.Time
+	labels  map[string]string
+	// since is the earliest time at which it can have been selected.
+	since time.Time
+	// retiring is set while it keeps what it ran until that is ready elsewhere. It may be chosen again meanwhile.
+	chosen, retiring bool
+	// cordoned and unreachable keep further replicas away, and all three keep single Jobs away.
+	cordoned, unreachable, paused bool
 }
 
-// selectsAnything is false if every entry of resources is a mistake.
-func (p plan) selectsAnything() bool { return p.all || len(p.resources) > 0 }
-
-func (p plan) selects(object delivery.ObjectID, labels map[string]string) bool {
-	return p.selectsAnything() && delivery.Selects(p.resources, object, labels)
+func (p plan) source() delivery.Source {
+	return delivery.Source{Workspace: p.key.Workspace, UID: p.uid}
 }
 
-func (p plan) selectsKind(kind schema.GroupKind) bool {
-	return p.all || slices.ContainsFunc(p.resources, func(entry fleetv1.ResourceSelector) bool {
-		return entry.Kind == kind.Kind && *entry.APIGroup == kind.Group
-	})
+func (p plan) name() string { return report.NameOf(p.key.Namespace, p.key.Name) }
+
+func (p plan) clusterNames() []string {
+	names := make([]string, len(p.targets))
+	for i, t := range p.targets {
+		names[i] = t.cluster
+	}
+	return names
 }
 
-// derivePlan puts a Placement's plan, its order, and the pick of its namespace.
+// derivePlan puts a placement's plan and its order, and proposes its clusters.
 func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
-	placement, ok := f.placements.Get(pass, key)
+	placed, ok := f.placementAt(pass, key)
 	if !ok {
 		return nil
 	}
-	source := delivery.Source{Workspace: key.Workspace, UID: placement.UID}
-	order := delivery.Order{Namespace: key.Namespace, DeletionPolicy: placement.Spec.DeletionPolicy}
-	if placement.DeletionTimestamp != nil {
+	source, order := delivery.Source{Workspace: key.Workspace, UID: placed.UID}, f.orderOf(pass, key, placed)
+	if placed.DeletionTimestamp != nil {
 		f.delivery.Orders.Put(pass, source, order)
 		return nil
 	}
+	s, scoped := f.scopes.Get(pass, key)
+	if !scoped {
+		return nil
+	}
 
-	joined := f.clusters.List(pass, key.Workspace, "")
-	clusters, clusterMistakes := selection.Clusters(placement.Spec.Clusters, joined)
-	resources, kindMistakes := selection.Resources(placement.Spec.Resources, f.catalog.Kinds(pass, key.Workspace))
-	p := plan{
-		uid: placement.UID, generation: placement.Generation,
-		resources: resources, all: len(placement.Spec.Resources) == 0,
-		mistakes: append(kindMistakes, clusterMistakes...),
-	}
-	if len(clusters)+len(clusterMistakes) == 0 {
-		p.mistakes = append(p.mistakes, selection.Mistake{Reason: fleetv1.ReasonNoClusters, Message: selection.WhyNoClusters(placement.Spec.Clusters, joined)})
-	}
-	for _, cluster := range clusters {
-		p.targets = append(p.targets, target{cluster.Name, later(placement.CreationTimestamp.Time, cluster.CreationTimestamp.Time)})
+	c := f.choiceOf(pass, key.Workspace, placed)
+	decision, settled := f.decide(pass, c)
+	p := c.plan(key, s, decision)
+	if !settled {
+		p.findings = []report.Finding{waitingFor("", "its clusters are being chosen")}
 	}
 	f.plans.Put(pass, key, p)
 
 	order.Served = f.served(pass, key.Workspace)
-	for _, cluster := range joined {
+	for _, cluster := range c.joined {
 		if cluster.Leaving() {
 			order.Leaving = append(order.Leaving, cluster.Name)
 		}
 	}
-	order.Resources, order.UnsureOfObjects = resources, len(kindMistakes) > 0
+	order.Resources, order.UnsureOfObjects = s.resources, len(s.mistakes) > 0 || !s.all && f.holdsBy.Has(pass, key)
 	// An order without resources would mean all of them, so one that selects nothing has no clusters.
-	order.UnsureOfClusters = len(clusterMistakes) > 0 || !p.selectsAnything()
-	if p.selectsAnything() {
-		for _, target := range p.targets {
-			order.Clusters = append(order.Clusters, target.cluster)
-		}
-		f.pickNamespace(pass, key)
+	order.UnsureOfClusters = len(p.mistakes) > 0 || !s.selectsAnything() || !settled
+	if s.selectsAnything() {
+		order.Clusters = p.clusterNames()
 	}
 	f.delivery.Orders.Put(pass, source, order)
 	return nil
+}
+
+// orderOf returns the part of a placement's order that selects nothing.
+func (f *Feature) orderOf(pass *reconcile.Pass, key store.Key, p placement) delivery.Order {
+	order := delivery.Order{
+		Name: report.NameOf(key.Namespace, key.Name), Namespace: key.Namespace, Created: p.CreationTimestamp.UTC(),
+		DeletionPolicy: p.Spec.DeletionPolicy, ConflictPolicy: p.Spec.ConflictPolicy, DriftPolicy: p.Spec.DriftPolicy, Suspend: p.Spec.Suspend,
+	}
+	if stored := f.storedAt(pass, key); stored != nil {
+		order.Revision = stored.Created()
+	}
+	return order
+}
+
+// decide returns the clusters to act on, and whether they are those that the placement calls for now.
+func (f *Feature) decide(pass *reconcile.Pass, c *choice) (fleetv1.ClusterDecision, bool) {
+	proposed := f.proposeClusters(pass, c)
+	if !c.isStored() {
+		return proposed, true
+	}
+	about := "the clusters of " + report.NameOf(c.Namespace, c.Name)
+	return c.before, f.propose(pass, clustersKey(c.workspace, c.UID), fleetv1.DecisionSpec{About: about, Clusters: &proposed})
 }
 
 // served returns a workspace's kinds, without those whose definition is taking its objects with it.
@@ -111,17 +139,15 @@ func (f *Feature) served(pass *reconcile.Pass, workspace string) map[schema.Grou
 	return served
 }
 
-func (f *Feature) pickNamespace(pass *reconcile.Pass, placement store.Key) {
-	namespace := reconcile.Address{Resource: f.namespaces.Resource(), Key: store.Key{Workspace: placement.Workspace, Name: placement.Namespace}}
-	f.picks.Put(pass, pickKey{placement, namespace}, pick{
-		object: delivery.NamespaceID(placement.Namespace),
-		kind:   member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Resource: namespace.Resource.Name},
-	})
-}
-
 func later(a, b time.Time) time.Time {
 	if a.After(b) {
 		return a
 	}
 	return b
+}
+
+// has reports whether a sorted list holds a name.
+func has(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
 }

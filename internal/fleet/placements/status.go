@@ -22,10 +22,24 @@ func statusSpacing(last fleetv1.PlacementStatus) time.Duration {
 	return min(least+perCopy*time.Duration(last.SelectedObjects)*time.Duration(last.SelectedClusters), most)
 }
 
+func (f *Feature) registerStatus(r *reconcile.Runtime) {
+	reconcile.Manage(f.placements, reconcile.Manager[*fleetv1.Placement]{Name: "placement status", Reconcile: f.updateStatus})
+	reconcile.Manage(f.clusterPlacements, reconcile.Manager[*fleetv1.ClusterPlacement]{
+		Name: "cluster placement status",
+		Reconcile: func(pass *reconcile.Pass, workspace string, whole *fleetv1.ClusterPlacement) error {
+			p := spanning(whole)
+			err := f.updateStatus(pass, workspace, p.Placement)
+			whole.Status = p.Status
+			return err
+		},
+	})
+	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "placement finalizers", Run: f.keepFinalizer}, f.placements, f.clusterPlacements)
+}
+
 // updateStatus edits a Placement's status.
 func (f *Feature) updateStatus(pass *reconcile.Pass, workspace string, placement *fleetv1.Placement) error {
 	key := keyOf(workspace, placement)
-	if !f.isDue(pass, key, statusSpacing(placement.Status)) {
+	if !slices.Contains(placement.Finalizers, fleetv1.PlacementFinalizer) || !f.isDue(pass, key, statusSpacing(placement.Status)) {
 		return nil
 	}
 	// Halfway through the derivations, a Placement would seem to select nothing.
@@ -69,10 +83,22 @@ func onlyLooking(findings []report.Finding) bool {
 	return len(obstacles) > 0 && !slices.ContainsFunc(obstacles, func(f report.Finding) bool { return f.Message != stillLooking })
 }
 
-// finalize lets a Placement go once the ledgers have its last policy, which may be newer than its last copy.
-func (f *Feature) finalize(pass *reconcile.Pass, workspace string, placement *fleetv1.Placement) error {
-	if !f.delivery.PolicyRecorded(pass, delivery.Source{Workspace: workspace, UID: placement.UID}, placement.Spec.DeletionPolicy) {
+// keepFinalizer lets a placement go once the ledgers have its last policy, which may be newer than its last
+// copy. It writes only metadata: a whole object would come back normalised, and the hub would own its lists.
+func (f *Feature) keepFinalizer(pass *reconcile.Pass, key store.Key) error {
+	stored := f.storedAt(pass, key)
+	p, exists := f.placementAt(pass, key)
+	if !exists || stored == nil {
+		return nil
+	}
+	finalizers := slices.DeleteFunc(slices.Clone(p.Finalizers), func(name string) bool { return name == fleetv1.PlacementFinalizer })
+	switch held, deleting := len(finalizers) < len(p.Finalizers), p.DeletionTimestamp != nil; {
+	case held != deleting:
+		return nil
+	case !deleting:
+		finalizers = append(finalizers, fleetv1.PlacementFinalizer)
+	case !f.delivery.PolicyRecorded(pass, delivery.Source{Workspace: key.Workspace, UID: p.UID}, p.Spec.DeletionPolicy):
 		return reconcile.Stall(errors.New("a ledger has another deletionPolicy"))
 	}
-	return nil
+	return pass.PatchMetadata(resourceOf(key.Namespace), stored, map[string]any{"finalizers": finalizers})
 }

@@ -24,7 +24,8 @@ const (
 
 // summarise returns a copy of a Placement with the status that a survey calls for, and all the detail.
 func summarise(placement *fleetv1.Placement, s survey) report.Placement {
-	findings, clusters := s.findings(), s.counts()
+	findings := s.findings()
+	clusters, wanted := s.counts()
 	placement = placement.DeepCopy()
 	status := &placement.Status
 	status.ObservedGeneration = s.plan.generation
@@ -33,44 +34,61 @@ func summarise(placement *fleetv1.Placement, s survey) report.Placement {
 	status.Problems = lines(atLevel(findings, report.Trouble, report.Waiting), maxFindings)
 	status.Notes = lines(atLevel(findings, report.Note), maxFindings)
 
-	delivered := s.delivered(findings)
+	delivered := s.delivered(findings, len(clusters))
 	for _, condition := range []metav1.Condition{delivered, ready(delivered, findings)} {
 		condition.ObservedGeneration = s.plan.generation
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}
-	return report.Placement{Object: placement, Clusters: clusters, Findings: findings}
+	summary := report.Placement{Object: placement, Clusters: clusters, Wanted: wanted, Workloads: s.workloads(), Findings: findings}
+	for _, t := range s.plan.targets {
+		if t.retiring {
+			summary.Retiring = append(summary.Retiring, t.cluster)
+		}
+	}
+	return summary
 }
 
 // counts returns the selected clusters, the least advanced first. Nothing counts on one that is unreachable.
-func (s survey) counts() []fleetv1.PlacementCluster {
-	var counts []fleetv1.PlacementCluster
+// wanted counts the copies of those that do not get every object.
+func (s survey) counts() (counts []fleetv1.PlacementCluster, wanted map[string]int32) {
+	counted, objects := map[delivery.ObjectID]bool{}, s.objects()
+	for _, p := range s.picks {
+		counted[p.object] = !p.implied
+	}
+	wanted = map[string]int32{}
 	for _, cluster := range s.clusters {
 		if !cluster.selected {
 			continue
 		}
-		count := fleetv1.PlacementCluster{Name: cluster.name}
+		count, copies := fleetv1.PlacementCluster{Name: cluster.name}, int32(0)
 		for _, c := range cluster.copies {
-			if observed := c.current(); observed.State == delivery.Delivered && cluster.member.Reachable && !c.object.IsNamespace() {
+			if c.object.IsNamespace() && !counted[c.object] {
+				continue
+			}
+			copies++
+			if c.observed.State == delivery.Delivered && cluster.member.Reachable {
 				count.Delivered++
-				if observed.Lack == "" {
+				if c.observed.Lack == "" {
 					count.Ready++
 				}
 			}
 		}
-		counts = append(counts, count)
+		if counts = append(counts, count); copies != objects {
+			wanted[cluster.name] = copies
+		}
 	}
 	slices.SortStableFunc(counts, func(a, b fleetv1.PlacementCluster) int {
 		return cmp.Or(cmp.Compare(a.Delivered, b.Delivered), cmp.Compare(a.Ready, b.Ready))
 	})
-	return counts
+	return counts, wanted
 }
 
-func (s survey) delivered(findings []report.Finding) metav1.Condition {
+func (s survey) delivered(findings []report.Finding, clusters int) metav1.Condition {
 	condition := metav1.Condition{Type: fleetv1.PlacementDelivered, Status: metav1.ConditionFalse}
 	obstacles := atLevel(findings, report.Trouble, report.Waiting)
 	if len(obstacles) == 0 {
 		condition.Status, condition.Reason = metav1.ConditionTrue, fleetv1.ReasonDelivered
-		condition.Message = fmt.Sprintf("%s delivered to %s", plural(int(s.objects()), "object"), plural(len(s.plan.targets), "cluster"))
+		condition.Message = fmt.Sprintf("%s delivered to %s", plural(int(s.objects()), "object"), plural(clusters, "cluster"))
 		if left := leftOut(findings); len(left) > 0 {
 			condition.Message += "; " + message(left)
 		}
@@ -85,7 +103,9 @@ func (s survey) delivered(findings []report.Finding) metav1.Condition {
 
 // leftOut returns the notes on what the user wrote, and does not get.
 func leftOut(findings []report.Finding) []report.Finding {
-	return slices.DeleteFunc(atLevel(findings, report.Note), func(f report.Finding) bool { return f.Reason != fleetv1.ReasonNothingSelected })
+	return slices.DeleteFunc(atLevel(findings, report.Note), func(f report.Finding) bool {
+		return f.Reason != fleetv1.ReasonNothingSelected && f.Reason != reasonUnplaced
+	})
 }
 
 // onlyOutOfSight reports whether all that is wrong is unreachable members that were last seen to match.
@@ -94,9 +114,9 @@ func (s survey) onlyOutOfSight(obstacles []report.Finding) bool {
 		return false
 	}
 	return !slices.ContainsFunc(s.clusters, func(cluster clusterSurvey) bool {
-		return slices.ContainsFunc(cluster.copies, func(c copySurvey) bool {
-			state := c.current().State
-			return state != delivery.Delivered && state != delivery.Unknown
+		return cluster.selected && slices.ContainsFunc(cluster.copies, func(c copySurvey) bool {
+			state := c.observed.State
+			return state != delivery.Delivered && state != delivery.Unknown || c.observed.Hash != c.want.Hash()
 		})
 	})
 }

@@ -12,22 +12,34 @@ import (
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/delivery/manifest"
 	"github.com/atoll-dev/atoll/internal/fleet/selection"
 	"github.com/atoll-dev/atoll/internal/member"
 )
 
+func wantOf(hash string) delivery.Want {
+	return delivery.Want{Manifest: &manifest.Manifest{Hash: hash}}
+}
+
+// edit has other content wanted for a cluster's first copy.
+func edit(c *clusterSurvey) {
+	first := &c.copies[0]
+	first.want = wantOf("next")
+	first.observed = first.observed.For(delivery.WantKey{}, first.want)
+}
+
 // healthy returns the survey of a Placement whose every copy is delivered and ready.
 func healthy(clusters, objects int) survey {
-	s := survey{namespace: "shop", plan: plan{generation: 3, all: true}}
+	s := survey{plan: plan{generation: 3, scope: scope{all: true}}}
 	for i := range objects {
 		s.picks = append(s.picks, pick{object: delivery.ObjectID{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Namespace: "shop", Name: fmt.Sprint("x", i)}})
 	}
 	for i := range clusters {
 		cluster := clusterSurvey{name: fmt.Sprint("c", i), selected: true, member: member.Member{Reachable: true}}
 		for _, p := range s.picks {
-			cluster.copies = append(cluster.copies, copySurvey{p.object, "now", delivery.Observation{State: delivery.Delivered, Hash: "now"}})
+			cluster.copies = append(cluster.copies, copySurvey{p.object, wantOf("now"), delivery.Observation{State: delivery.Delivered, Hash: "now"}})
 		}
-		s.clusters, s.plan.targets = append(s.clusters, cluster), append(s.plan.targets, target{cluster: cluster.name})
+		s.clusters, s.plan.targets = append(s.clusters, cluster), append(s.plan.targets, target{cluster: cluster.name, chosen: true})
 	}
 	return s
 }
@@ -44,17 +56,20 @@ func TestConditionsClaimNoMoreThanWasObserved(t *testing.T) {
 		"all is well":            {func(*survey, *clusterSurvey) {}, "True Delivered", "True Healthy"},
 		"a copy is not healthy":  {func(_ *survey, c *clusterSurvey) { c.copies[0].observed.Lack = "no pods" }, "True Delivered", "False Unhealthy"},
 		"a copy was never seen":  {func(_ *survey, c *clusterSurvey) { c.copies[0].observed = delivery.Observation{} }, "False Progressing", "False Progressing"},
-		"older content was seen": {func(_ *survey, c *clusterSurvey) { c.copies[0].hash = "next" }, "False Progressing", "False Progressing"},
+		"older content was seen": {func(_ *survey, c *clusterSurvey) { edit(c) }, "False Progressing", "False Progressing"},
 		"a kind is not read yet": {func(_ *survey, c *clusterSurvey) {
 			c.unread = map[schema.GroupKind]error{{Kind: "Secret"}: member.ErrUnsynced}
 		}, "False Progressing", "False Progressing"},
 		"a member is down":       {func(_ *survey, c *clusterSurvey) { c.member = down }, "Unknown Unreachable", "Unknown Unreachable"},
-		"and has missed an edit": {func(_ *survey, c *clusterSurvey) { c.member, c.copies[0].hash = down, "next" }, "False Unreachable", "False Unreachable"},
+		"and has missed an edit": {func(_ *survey, c *clusterSurvey) { c.member = down; edit(c) }, "False Unreachable", "False Unreachable"},
 		"or is not selected":     {func(_ *survey, c *clusterSurvey) { c.member, c.selected, c.copies = down, false, nil }, "True Delivered", "True Healthy"},
+		"or is retiring":         {func(_ *survey, c *clusterSurvey) { c.member, c.selected = down, false }, "True Delivered", "True Healthy"},
+		"a copy is held":         {func(_ *survey, c *clusterSurvey) { c.copies[0].observed.State = delivery.Held }, "False Held", "False Held"},
 		"a copy is yet to go":    {func(s *survey, _ *clusterSurvey) { s.leftovers = leftover(delivery.Delete) }, "False Progressing", "False Progressing"},
 		"a claim is left":        {func(s *survey, _ *clusterSurvey) { s.leftovers = leftover(delivery.Protect) }, "True Delivered", "True Healthy"},
 		"trouble comes before waiting": {func(s *survey, c *clusterSurvey) {
-			s.clusters[0].copies[0].hash, c.copies[1].observed.State = "next", delivery.Conflict
+			edit(&s.clusters[0])
+			c.copies[1].observed.State = delivery.Conflict
 		}, "False Conflict", "False Conflict"},
 		"all that matches stays home": {func(s *survey, _ *clusterSurvey) {
 			*s = healthy(2, 0)

@@ -1,10 +1,12 @@
 package placements
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,99 +15,104 @@ import (
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/fleet/report"
 	"github.com/atoll-dev/atoll/internal/fleet/selection"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// survey is all that bears on the status of one Placement.
+// survey is all that bears on the status of one placement.
 type survey struct {
-	namespace string
-	plan      plan
-	picks     []pick
-	// misses explain the entries of resources that match nothing.
-	misses    []string
+	plan  plan
+	picks []pick
+	// misses explain the selectors that match nothing.
+	misses []string
+	// remarks are those of the scheduler, and those on related objects.
+	remarks   []report.Finding
 	clusters  []clusterSurvey
 	leftovers []delivery.Leftover
 }
 
-// clusterSurvey is a cluster that the Placement selects, or did and may still have copies on.
+// clusterSurvey is a cluster that the placement selects, or did and may still have copies on.
 type clusterSurvey struct {
 	name     string
 	selected bool
 	member   member.Member
-	// unread are the Placement's kinds that may have been sent there, and that the hub cannot see now.
+	// unread are the placement's kinds that may have been sent there, and that the hub cannot see now.
 	unread map[schema.GroupKind]error
 	copies []copySurvey
 }
 
 type copySurvey struct {
 	object delivery.ObjectID
-	// hash is that of the content that is wanted.
-	hash     string
+	want   delivery.Want
+	// observed is what has come of the want.
 	observed delivery.Observation
 }
 
 func (f *Feature) survey(pass *reconcile.Pass, key store.Key, p plan) survey {
-	source := delivery.Source{Workspace: key.Workspace, UID: p.uid}
-	s := survey{namespace: key.Namespace, plan: p, picks: slices.Collect(maps.Values(f.picksBy.List(pass, key)))}
-	for _, entry := range p.resources {
-		if !slices.ContainsFunc(s.picks, func(p pick) bool { return delivery.Matches(entry, p.object, p.labels) }) {
-			s.misses = append(s.misses, f.explainMiss(pass, namespaceOf(key), entry))
+	picks := f.picksBy.List(pass, key)
+	s := survey{plan: p, picks: slices.Collect(maps.Values(picks)), misses: slices.Clone(p.scope.misses)}
+	for _, entry := range p.scope.resources {
+		if entry.Kind != delivery.AnyKind && !slices.ContainsFunc(s.picks, func(p pick) bool { return delivery.Matches(entry, p.object, p.labels) }) {
+			s.misses = append(s.misses, f.explainMiss(pass, store.Key{Workspace: key.Workspace, Namespace: cmp.Or(key.Namespace, entry.Namespace)}, entry))
 		}
 	}
-
-	selected := map[string]bool{}
-	for _, name := range f.delivery.Claimed(pass, source) {
-		selected[name] = false
+	for _, remarks := range f.remarksOn.List(pass, key) {
+		s.remarks = append(s.remarks, remarks...)
 	}
-	for _, target := range p.targets {
-		selected[target.cluster] = true
+	if p.scope.spans {
+		s.remarks = append(s.remarks, f.unplaced(pass, key.Workspace, picks)...)
 	}
-	wanted := map[string][]copySurvey{}
-	for key, want := range f.delivery.WantsBy(pass, source) {
-		wanted[key.Copy.Cluster.Name] = append(wanted[key.Copy.Cluster.Name], copySurvey{object: key.Copy.Object, hash: want.Hash()})
-	}
-	for _, name := range slices.Sorted(maps.Keys(selected)) {
-		cluster := f.surveyCluster(pass, store.Key{Workspace: key.Workspace, Name: name}, key.Namespace, wanted[name])
-		cluster.selected = selected[name]
-		maps.DeleteFunc(cluster.unread, func(kind schema.GroupKind, why error) bool {
-			return !errors.Is(why, member.ErrUnsynced) && !p.selectsKind(kind)
-		})
-		s.clusters = append(s.clusters, cluster)
-	}
-
+	s.clusters = f.surveyClusters(pass, p)
 	s.leftovers = slices.DeleteFunc(f.delivery.Leftovers(pass, key.Workspace, key.Namespace), func(leftover delivery.Leftover) bool {
 		return !answersFor(key.Namespace, p.uid, leftover)
 	})
 	return s
 }
 
-// answersFor reports whether a leftover belongs in a Placement's status.
+func (f *Feature) surveyClusters(pass *reconcile.Pass, p plan) []clusterSurvey {
+	selected := map[string]bool{}
+	for _, name := range f.delivery.Claimed(pass, p.source()) {
+		selected[name] = false
+	}
+	for _, t := range p.targets {
+		selected[t.cluster] = t.chosen
+	}
+	copies := map[string][]copySurvey{}
+	for _, r := range f.delivery.ReportsBy(pass, p.source()) {
+		name := r.Key.Copy.Cluster.Name
+		copies[name] = append(copies[name], copySurvey{r.Key.Copy.Object, r.Want, r.Observation})
+	}
+	var clusters []clusterSurvey
+	for _, name := range slices.Sorted(maps.Keys(selected)) {
+		key := store.Key{Workspace: p.key.Workspace, Name: name}
+		cluster := clusterSurvey{name: name, selected: selected[name], unread: f.delivery.Unread(pass, key), copies: copies[name]}
+		cluster.member, _ = f.members.Get(pass, key)
+		maps.DeleteFunc(cluster.unread, func(kind schema.GroupKind, why error) bool {
+			return !errors.Is(why, member.ErrUnsynced) && !p.scope.selectsKind(kind)
+		})
+		clusters = append(clusters, cluster)
+	}
+	return clusters
+}
+
+// answersFor reports whether a leftover belongs in a placement's status.
 func answersFor(namespace string, placement types.UID, leftover delivery.Leftover) bool {
+	if namespace == "" {
+		return slices.Contains(leftover.Sources, placement)
+	}
 	return leftover.Copy.Object.Home() == namespace && (len(leftover.Sources) == 0 || slices.Contains(leftover.Sources, placement))
 }
 
-func (f *Feature) surveyCluster(pass *reconcile.Pass, cluster store.Key, namespace string, copies []copySurvey) clusterSurvey {
-	observations := f.delivery.Observations(pass, cluster, namespace)
-	for i := range copies {
-		copies[i].observed = observations[delivery.Copy{Cluster: cluster, Object: copies[i].object}]
-	}
-	m, _ := f.members.Get(pass, cluster)
-	return clusterSurvey{name: cluster.Name, member: m, unread: f.delivery.Unread(pass, cluster), copies: copies}
-}
-
-// explainMiss says that an entry of resources matches nothing in a namespace, and what comes nearest.
-func (f *Feature) explainMiss(pass *reconcile.Pass, namespace store.Key, entry fleetv1.ResourceSelector) string {
+// explainMiss says that an entry of resources matches nothing in a namespace or a workspace, and what comes nearest.
+func (f *Feature) explainMiss(pass *reconcile.Pass, within store.Key, entry fleetv1.ResourceSelector) string {
 	var names []string
 	var sets []labels.Set
-	for _, kind := range f.catalog.Kinds(pass, namespace.Workspace) {
-		if kind.Kind != entry.Kind || kind.Group != *entry.APIGroup {
-			continue
-		}
-		for _, object := range pass.Objects(kind.Resource, namespace.Workspace, namespace.Namespace) {
-			p, err := f.consider(pass, kind, object)
+	if kind, ok := f.catalog.KindNamed(pass, within.Workspace, schema.GroupKind{Group: *entry.APIGroup, Kind: entry.Kind}); ok {
+		for _, object := range pass.Objects(kind.Resource, within.Workspace, within.Namespace) {
+			p, _, err := f.consider(pass, kind, object)
 			switch {
 			case err != nil:
 			case p.travels():
@@ -115,15 +122,46 @@ func (f *Feature) explainMiss(pass *reconcile.Pass, namespace store.Key, entry f
 			}
 		}
 	}
-	switch {
+	switch where := place(within.Namespace); {
 	case entry.Name != "":
-		return fmt.Sprintf("no %s in namespace %s is named %q%s", entry.Kind, namespace.Namespace, entry.Name, selection.Suggest(entry.Name, names))
+		return fmt.Sprintf("no %s in %s is named %q%s", entry.Kind, where, entry.Name, selection.Suggest(entry.Name, names))
 	case entry.LabelSelector != nil:
-		return fmt.Sprintf("no %s in namespace %s has labels that match %s%s", entry.Kind, namespace.Namespace,
+		return fmt.Sprintf("no %s in %s has labels that match %s%s", entry.Kind, where,
 			metav1.FormatLabelSelector(entry.LabelSelector), selection.SuggestLabel(entry.LabelSelector, sets))
 	default:
-		return fmt.Sprintf("namespace %s has no %s to deliver", namespace.Namespace, entry.Kind)
+		return fmt.Sprintf("%s has no %s to deliver", where, entry.Kind)
 	}
 }
 
+func place(namespace string) string {
+	if namespace == "" {
+		return "this workspace"
+	}
+	return "namespace " + namespace
+}
+
 func notDelivered(exclusion selection.Exclusion) string { return "is not delivered: " + exclusion.Why }
+
+// workloads returns the true totals of the placement's pods.
+func (s survey) workloads() []report.Workload {
+	totals := map[delivery.ObjectID]report.Workload{}
+	for _, cluster := range s.clusters {
+		for _, c := range cluster.copies {
+			total, pods := totals[c.object], c.observed.Pods
+			if !cluster.member.Reachable || c.observed.State == delivery.Unknown {
+				total.Unseen++
+			} else {
+				total.Desired, total.Updated, total.Ready = total.Desired+pods.Desired, total.Updated+pods.Updated, total.Ready+pods.Ready
+			}
+			totals[c.object] = total
+		}
+	}
+	var workloads []report.Workload
+	for object, total := range totals {
+		if total.Object = object.String(); total.Desired+total.Ready > 0 {
+			workloads = append(workloads, total)
+		}
+	}
+	slices.SortFunc(workloads, func(a, b report.Workload) int { return strings.Compare(a.Object, b.Object) })
+	return workloads
+}

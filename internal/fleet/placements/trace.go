@@ -12,7 +12,6 @@ import (
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
-	"github.com/atoll-dev/atoll/internal/fleet/selection"
 )
 
 // The states of an object on a cluster, beside delivery's own.
@@ -34,9 +33,49 @@ type trace struct {
 }
 
 type tracedPlacement struct {
-	*fleetv1.Placement
-	survey  survey
+	*choice
+	decision fleetv1.ClusterDecision
+	survey   survey
+	// hidden is set on a ClusterPlacement that the user may not read.
+	hidden  bool
 	selects bool
+	pick    pick
+	// neededBy are the workloads that bring the object along.
+	neededBy  []string
+	allotment allotment
+}
+
+func (p tracedPlacement) title() string {
+	switch {
+	case p.hidden:
+		return "a clusterplacement"
+	case p.whole != nil:
+		return "clusterplacement " + p.Name
+	default:
+		return "placement " + p.Name
+	}
+}
+
+// reason says why the object goes to a cluster, or does not.
+func (p tracedPlacement) reason(cluster *fleetv1.Cluster) string {
+	why := p.explain(cluster, p.decision)
+	switch a := p.allotment; {
+	case p.hidden:
+		return p.title() + " decides"
+	case has(p.decision.Retiring, cluster.Name):
+		why += ", and keeps its copy until the replacement is ready"
+	case !has(p.decision.Chosen, cluster.Name):
+	case !p.pick.goesTo(cluster.Name):
+		why = "no workload names it there"
+	case a.only == cluster.Name:
+		why += ", and it was picked to run the Job once"
+	case a.only != "":
+		why = "the Job runs once, on " + a.only
+	case a.division != nil:
+		why += fmt.Sprintf("; %d of %d replicas, at weight %d", a.division.Shares[cluster.Name], sum(a.division.Shares),
+			weigh(p.Spec.Replicas, target{cluster: cluster.Name, labels: cluster.Labels}).Weight)
+	}
+	return p.title() + ": " + why
 }
 
 func (t trace) explain() report.Explanation {
@@ -63,6 +102,8 @@ func (t trace) verdict(rows []report.Whereabouts) string {
 		return "is no longer in this workspace"
 	case t.exclusion != "":
 		return "goes nowhere: " + t.exclusion
+	case t.object.Home() == "" && !slices.ContainsFunc(t.placements, func(p tracedPlacement) bool { return p.selects }):
+		return "goes nowhere: it is cluster-scoped, and no ClusterPlacement selects it"
 	case len(t.placements) == 0:
 		return "goes nowhere: there is no Placement in namespace " + t.object.Home()
 	case !slices.ContainsFunc(t.placements, func(p tracedPlacement) bool { return p.selects }):
@@ -77,21 +118,41 @@ func (t trace) verdict(rows []report.Whereabouts) string {
 }
 
 func (p tracedPlacement) describe() string {
-	parts := []string{"placement " + p.Name + " selects it"}
-	if !p.selects {
-		var entries []string
-		for _, entry := range p.Spec.Resources[:min(len(p.Spec.Resources), maxInMessage)] {
-			entries = append(entries, describeEntry(entry))
-		}
-		if more := len(p.Spec.Resources) - len(entries); more > 0 {
-			entries = append(entries, fmt.Sprintf("%d more", more))
-		}
-		parts[0] = "placement " + p.Name + " does not select it: its resources are " + strings.Join(entries, ", ")
+	parts := []string{p.title() + " selects it"}
+	switch {
+	case p.hidden:
+		return parts[0]
+	case !p.selects:
+		parts[0] = p.title() + " does not select it: its resources are " + abridge(p.selectors())
+	case p.pick.neededOn != nil:
+		parts[0] = p.title() + " brings it along for " + abridge(slices.Compact(slices.Sorted(slices.Values(p.neededBy))))
 	}
-	for _, mistake := range p.survey.plan.mistakes {
-		parts = append(parts, mistake.Message)
+	for _, finding := range atLevel(p.survey.plan.allFindings(), report.Trouble, report.Waiting) {
+		parts = append(parts, finding.Message)
 	}
 	return strings.Join(parts, "; ")
+}
+
+func (p tracedPlacement) selectors() (entries []string) {
+	for _, entry := range p.Spec.Resources {
+		entries = append(entries, describeEntry(entry))
+	}
+	for _, entry := range p.survey.plan.scope.resources {
+		if entry.Kind == delivery.AnyKind {
+			entries = append(entries, "namespace "+entry.Namespace)
+		}
+	}
+	if release := p.survey.plan.scope.release; release != nil {
+		entries = append(entries, "Helm release "+release.key.Local())
+	}
+	return entries
+}
+
+func abridge(entries []string) string {
+	if more := len(entries) - maxInMessage; more > 0 {
+		entries = append(entries[:maxInMessage], fmt.Sprintf("%d more", more))
+	}
+	return cmp.Or(strings.Join(entries, ", "), "none that exist")
 }
 
 func describeEntry(entry fleetv1.ResourceSelector) string {
@@ -109,24 +170,24 @@ func describeEntry(entry fleetv1.ResourceSelector) string {
 func (t trace) whereabouts() []report.Whereabouts {
 	rows := map[string]report.Whereabouts{}
 	selecting := slices.DeleteFunc(slices.Clone(t.placements), func(p tracedPlacement) bool { return !p.selects })
-	for _, cluster := range t.joined {
-		var reasons []string
-		for _, placement := range selecting {
-			reasons = append(reasons, "placement "+placement.Name+": "+selection.WhyPassedOver(placement.Spec.Clusters, cluster))
-		}
-		if len(reasons) > 0 {
-			rows[cluster.Name] = report.Whereabouts{Cluster: cluster.Name, State: stateNotSelected, Detail: strings.Join(reasons, "; ")}
-		}
-	}
 	for _, leftover := range t.leftovers {
 		name := leftover.Copy.Cluster.Name
 		rows[name] = report.Whereabouts{Cluster: name, State: stateUnwanted, Detail: leftover.Message}
 	}
 	for _, placement := range selecting {
 		for _, cluster := range placement.survey.clusters {
-			if i := slices.IndexFunc(cluster.copies, func(c copySurvey) bool { return c.object == t.object }); i >= 0 {
+			i := slices.IndexFunc(cluster.copies, func(c copySurvey) bool { return c.object == t.object })
+			// Of two placements, the one that has the copy tells of it.
+			if _, told := rows[cluster.name]; i >= 0 && (!told || cluster.copies[i].observed.State != delivery.Conflict) {
 				rows[cluster.name] = cluster.whereabouts(cluster.copies[i])
 			}
+		}
+	}
+	for _, cluster := range t.joined {
+		row := cmp.Or(rows[cluster.Name], report.Whereabouts{Cluster: cluster.Name, State: stateNotSelected})
+		for _, placement := range selecting {
+			row.Detail = strings.TrimPrefix(row.Detail+"; "+placement.reason(cluster), "; ")
+			rows[cluster.Name] = row
 		}
 	}
 	calm := []string{string(delivery.Delivered), stateNotSelected}
@@ -143,5 +204,5 @@ func (c clusterSurvey) whereabouts(surveyed copySurvey) report.Whereabouts {
 	for _, finding := range surveyed.findings(c.name) {
 		details = append(details, finding.Message)
 	}
-	return report.Whereabouts{Cluster: c.name, State: string(surveyed.current().State), Detail: strings.Join(details, "; ")}
+	return report.Whereabouts{Cluster: c.name, State: string(surveyed.observed.State), Detail: strings.Join(details, "; ")}
 }

@@ -1,6 +1,7 @@
 package placements
 
 import (
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -24,20 +25,23 @@ type view struct {
 	pass       *reconcile.Pass
 	workspace  string
 	query      url.Values
+	body       io.Reader
 	authorizer authorizer.Authorizer
 }
 
 // Routes returns the handlers of the live views, by their paths within a workspace.
 func (f *Feature) Routes(a authorizer.Authorizer) map[string]http.Handler {
 	return map[string]http.Handler{
-		report.StatusPath: serve(f, a, (*view).status),
-		report.WhyPath:    serve(f, a, (*view).why),
+		report.StatusPath:      serve(f, a, http.MethodGet, (*view).status),
+		report.WhyPath:         serve(f, a, http.MethodGet, (*view).why),
+		report.DiffPath:        serve(f, a, http.MethodPost, (*view).diff),
+		report.DefinitionsPath: serve(f, a, http.MethodGet, (*view).definitions),
 	}
 }
 
-func serve[T any](f *Feature, a authorizer.Authorizer, answer func(*view) (T, error)) http.Handler {
+func serve[T any](f *Feature, a authorizer.Authorizer, method string, answer func(*view) (T, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet {
+		if r.Method != method {
 			writeError(w, apierrors.NewMethodNotSupported(fleetv1.PlacementResource.GroupResource(), r.Method))
 			return
 		}
@@ -47,7 +51,7 @@ func serve[T any](f *Feature, a authorizer.Authorizer, answer func(*view) (T, er
 			writeError(w, apierrors.NewServiceUnavailable(err.Error()))
 			return
 		}
-		result, err := answer(&view{Feature: f, pass: pass, workspace: workspace, query: r.URL.Query(), authorizer: a})
+		result, err := answer(&view{Feature: f, pass: pass, workspace: workspace, query: r.URL.Query(), body: r.Body, authorizer: a})
 		if err == nil {
 			err = pass.Doubt()
 		}
@@ -72,12 +76,16 @@ func notFound(message string) error {
 
 // check returns an error unless the user may get the named object or, without a name, list them all.
 func (v *view) check(resource schema.GroupResource, namespace, name string) error {
+	if name == "" {
+		return v.may("list", resource, namespace, name)
+	}
+	return v.may("get", resource, namespace, name)
+}
+
+func (v *view) may(verb string, resource schema.GroupResource, namespace, name string) error {
 	user, _ := request.UserFrom(v.pass)
 	attributes := authorizer.AttributesRecord{
-		User: user, Verb: "get", ResourceRequest: true, APIGroup: resource.Group, Resource: resource.Resource, Namespace: namespace, Name: name,
-	}
-	if name == "" {
-		attributes.Verb = "list"
+		User: user, Verb: verb, ResourceRequest: true, APIGroup: resource.Group, Resource: resource.Resource, Namespace: namespace, Name: name,
 	}
 	decision, reason, _ := v.authorizer.Authorize(v.pass, attributes)
 	if decision == authorizer.DecisionAllow {
@@ -90,18 +98,40 @@ func (v *view) checkPlacements(namespace, name string) error {
 	return v.check(fleetv1.PlacementResource.GroupResource(), namespace, name)
 }
 
+// maySee reports whether the user may read a placement, by its name if that was asked for.
+func (v *view) maySee(p placement, name string) bool {
+	return v.check(resourceOf(p.Namespace).GroupResource(), p.Namespace, name) == nil
+}
+
+// asked returns the plans of the placements that the query names and the user may see. A namespace also
+// names the ClusterPlacements that send something in it.
+func (v *view) asked() (placements []placement, plans []plan) {
+	namespace, name := v.query.Get(report.NamespaceParameter), v.query.Get(report.NameParameter)
+	for _, p := range v.placementsIn(v.pass, v.workspace, namespace) {
+		key := keyOf(v.workspace, p.Placement)
+		plan, planned := v.plans.Get(v.pass, key)
+		named := name == p.Name || name == "" && (namespace == "" || p.whole == nil || v.homes.Has(v.pass, home{key, namespace}))
+		if planned && plan.uid == p.UID && named && v.maySee(p, name) {
+			placements, plans = append(placements, p), append(plans, plan)
+		}
+	}
+	return placements, plans
+}
+
 func (v *view) status() (report.Status, error) {
 	namespace, name := v.query.Get(report.NamespaceParameter), v.query.Get(report.NameParameter)
 	denied := v.checkPlacements(namespace, name)
 	visible := func(in string) bool { return denied == nil || namespace == "" && v.checkPlacements(in, name) == nil }
 
 	var status report.Status
-	for _, placement := range v.placements.List(v.pass, v.workspace, namespace) {
-		key := keyOf(v.workspace, placement)
-		p, planned := v.plans.Get(v.pass, key)
-		if planned && p.uid == placement.UID && (name == "" || name == placement.Name) && visible(placement.Namespace) {
-			status.Placements = append(status.Placements, summarise(placement, v.survey(v.pass, key, p)))
+	placements, plans := v.asked()
+	for i, p := range placements {
+		summary := summarise(p.Placement, v.survey(v.pass, plans[i].key, plans[i]))
+		if p.whole != nil {
+			summary.ClusterObject = p.whole.DeepCopy()
+			summary.ClusterObject.Status = summary.Object.Status
 		}
+		status.Placements = append(status.Placements, summary)
 	}
 	if len(status.Placements) == 0 && denied != nil {
 		return status, denied

@@ -13,6 +13,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
 	"github.com/atoll-dev/atoll/internal/fleet/selection"
+	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/catalog"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -27,7 +28,8 @@ func (v *view) why() (report.Explanation, error) {
 		return report.Explanation{}, err
 	}
 	t := trace{object: idOf(kind, key)}
-	if err := cmp.Or(v.check(kind.Resource.GroupResource(), t.object.Home(), key.Name), v.checkPlacements(t.object.Home(), "")); err != nil {
+	home := t.object.Home()
+	if err := cmp.Or(v.check(kind.Resource.GroupResource(), home, key.Name), v.check(resourceOf(home).GroupResource(), home, "")); err != nil {
 		return report.Explanation{}, err
 	}
 	t.leftovers = slices.DeleteFunc(v.delivery.Leftovers(v.pass, v.workspace, t.object.Home()), func(l delivery.Leftover) bool {
@@ -104,15 +106,12 @@ func (v *view) missing(kind catalog.Kind, key store.Key) error {
 // trace fills in what the workspace's Placements and clusters have made of an object that exists.
 func (v *view) trace(t *trace, kind catalog.Kind, object *store.Object) error {
 	t.exists = true
-	p, err := v.consider(v.pass, kind, object)
+	p, _, err := v.consider(v.pass, kind, object)
 	if err != nil {
 		return err
 	}
 	if !t.object.IsNamespace() {
 		t.exclusion = p.exclusion.Why
-		if !kind.Namespaced {
-			t.exclusion = cmp.Or(t.exclusion, "it is cluster-scoped, and a Placement selects only objects in its namespace")
-		}
 	}
 	if t.exclusion != "" {
 		return nil
@@ -120,12 +119,27 @@ func (v *view) trace(t *trace, kind catalog.Kind, object *store.Object) error {
 	if v.check(fleetv1.ClusterResource.GroupResource(), "", "") == nil {
 		t.joined = v.clusters.List(v.pass, v.workspace, "")
 	}
-	for _, placement := range v.placements.List(v.pass, v.workspace, t.object.Home()) {
-		key := keyOf(v.workspace, placement)
-		if plan, ok := v.plans.Get(v.pass, key); ok {
-			selects := plan.selects(t.object, p.labels) || t.object.IsNamespace() && plan.selectsAnything()
-			t.placements = append(t.placements, tracedPlacement{placement, v.survey(v.pass, key, plan), selects})
+	address := reconcile.Address{Resource: object.Resource, Key: object.Key}
+	for _, placed := range v.placementsIn(v.pass, v.workspace, t.object.Home()) {
+		key := keyOf(v.workspace, placed.Placement)
+		plan, planned := v.plans.Get(v.pass, key)
+		if !planned || placed.whole == nil && t.object.Home() == "" {
+			continue
 		}
+		traced := tracedPlacement{choice: v.choiceOf(v.pass, v.workspace, placed), survey: v.survey(v.pass, key, plan)}
+		traced.pick, traced.selects = v.picks.Get(v.pass, pickKey{key, address})
+		if traced.hidden = !v.maySee(placed, ""); traced.hidden && !traced.selects {
+			continue
+		}
+		traced.decision, _ = v.decide(v.pass, traced.choice)
+		c, _ := v.contents.Get(v.pass, address)
+		traced.allotment = v.allotmentOf(v.pass, plan, address, traced.pick, c)
+		for need := range v.needsOf.List(v.pass, address) {
+			if need.placement == key {
+				traced.neededBy = append(traced.neededBy, need.by.String())
+			}
+		}
+		t.placements = append(t.placements, traced)
 	}
 	return nil
 }

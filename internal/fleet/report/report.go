@@ -17,6 +17,12 @@ const (
 	// WhyPath serves an Explanation. Without a namespace, it looks in default and then in the others.
 	WhyPath = "/atoll/why"
 
+	// DiffPath takes a Proposal by POST, and serves a Diff.
+	DiffPath = "/atoll/diff"
+	// DefinitionsPath serves the CustomResourceDefinitions of the Cluster of a name: all, or those of some
+	// kinds or groups, separated by commas.
+	DefinitionsPath = "/atoll/definitions"
+
 	NamespaceParameter = "namespace"
 	KindParameter      = "kind"
 	NameParameter      = "name"
@@ -31,12 +37,41 @@ type Status struct {
 
 // Placement is the state of one Placement.
 type Placement struct {
-	// Object is the Placement with the status that it should have now.
-	Object *fleetv1.Placement `json:"object"`
+	// Object is the Placement with the status that it should have now. For a ClusterPlacement it has no
+	// namespace, and ClusterObject is the whole.
+	Object        *fleetv1.Placement        `json:"object"`
+	ClusterObject *fleetv1.ClusterPlacement `json:"clusterObject,omitempty"`
 	// Clusters are all that it selects, those in trouble first.
 	Clusters []fleetv1.PlacementCluster `json:"clusters,omitempty"`
+	// Wanted counts the copies of each cluster that does not get every selected object.
+	Wanted map[string]int32 `json:"wanted,omitempty"`
+	// Retiring are the clusters that keep their copies until their replacements are ready.
+	Retiring []string `json:"retiring,omitempty"`
+	// Workloads are sorted by name.
+	Workloads []Workload `json:"workloads,omitempty"`
 	// Findings are all that there is to say, the gravest first.
 	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Name returns the placement as messages show it.
+func (p Placement) Name() string { return NameOf(p.Object.Namespace, p.Object.Name) }
+
+// NameOf returns how messages show a Placement or, without a namespace, a ClusterPlacement.
+func NameOf(namespace, name string) string {
+	if namespace == "" {
+		return "clusterplacement " + name
+	}
+	return "placement " + namespace + "/" + name
+}
+
+// Workload counts the pods of one object's copies on the members that can be seen.
+type Workload struct {
+	Object  string `json:"object"`
+	Desired int32  `json:"desired"`
+	Updated int32  `json:"updated"`
+	Ready   int32  `json:"ready"`
+	// Unseen is the number of clusters whose pods are not counted.
+	Unseen int32 `json:"unseen,omitempty"`
 }
 
 // Level says how much a Finding matters.
@@ -53,6 +88,9 @@ const (
 	// Note is worth knowing.
 	Note Level = "Note"
 )
+
+// ReasonPassedOver is that of the Note on a cluster that matches a placement, and cannot be chosen.
+const ReasonPassedOver = "PassedOver"
 
 // Finding is one thing to say of a Placement, a cluster, an object or a copy.
 type Finding struct {

@@ -66,6 +66,28 @@ func WhyPassedOver(selector fleetv1.ClusterSelector, cluster *fleetv1.Cluster) s
 	return "its labels do not match " + metav1.FormatLabelSelector(selector.LabelSelector)
 }
 
+// WhySelected explains why a selector selects a cluster.
+func WhySelected(selector fleetv1.ClusterSelector) string {
+	var terms []string
+	if len(selector.Names) > 0 {
+		terms = append(terms, "it is in clusters.names")
+	}
+	if byLabel, err := labelSelector(selector); err == nil && !byLabel.Empty() {
+		terms = append(terms, "its labels match "+byLabel.String())
+	}
+	return cmp.Or(strings.Join(terms, " and "), "every cluster is selected")
+}
+
+// Untolerated returns a cluster's first taint of an effect that a selector does not tolerate, or nil.
+func Untolerated(selector fleetv1.ClusterSelector, cluster *fleetv1.Cluster, effect fleetv1.TaintEffect) *fleetv1.Taint {
+	for _, taint := range cluster.Spec.Taints {
+		if taint.Effect == effect && !slices.ContainsFunc(selector.Tolerations, func(t fleetv1.Toleration) bool { return t.Tolerates(taint) }) {
+			return &taint
+		}
+	}
+	return nil
+}
+
 func labelSelector(selector fleetv1.ClusterSelector) (labels.Selector, error) {
 	if selector.LabelSelector == nil {
 		return labels.Everything(), nil

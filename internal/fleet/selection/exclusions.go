@@ -3,6 +3,7 @@ package selection
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -11,6 +12,7 @@ import (
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
+	"github.com/atoll-dev/atoll/internal/fleet/helm"
 )
 
 // Candidate is an object that a Placement matches, with the facts about it that may keep it home.
@@ -44,10 +46,12 @@ func Exclude(c Candidate) Exclusion {
 		return Exclusion{Why: why, Routine: c.Computed}
 	}
 	switch owner := metav1.GetControllerOfNoCopy(c.Object); {
-	case c.Computed:
+	case c.Computed, c.Object.GetLabels()["kubernetes.io/bootstrapping"] == "rbac-defaults":
 		return Exclusion{Why: "it is built into every cluster", Routine: true}
 	case c.MemberToken || c.SecretType == fleetv1.MemberTokenSecretType:
 		return Exclusion{Why: "it holds a member's token"}
+	case c.Object.GetAnnotations()[fleetv1.ImportedAnnotation] != "":
+		return Exclusion{Why: "it was imported from cluster " + c.Object.GetAnnotations()[fleetv1.ImportedAnnotation] + ", and members install it themselves", Routine: true}
 	case owner != nil:
 		return Exclusion{Why: fmt.Sprintf("it is controlled by %s %s, which makes its own on each cluster", owner.Kind, owner.Name)}
 	case slices.Contains(stamp.Origins(c.Kind, c.Object), c.Workspace):
@@ -62,9 +66,13 @@ func routine(c Candidate) string {
 		return "it is being deleted"
 	case c.Kind.Group == fleetv1.GroupName:
 		return "Atoll's own kinds stay in their workspace"
+	case IsWorkspaceGroup(c.Kind.Group), c.Kind.String() == "Secret" && c.Object.GetNamespace() == "kcp-system":
+		return "it is part of how workspaces and shared APIs are run"
+	case slices.Contains([]string{"Node", "CSINode.storage.k8s.io", "CertificateSigningRequest.certificates.k8s.io", "IPAddress.networking.k8s.io"}, c.Kind.String()):
+		return "it is about the cluster that it is in"
 	case slices.Contains([]string{"Event", "Event.events.k8s.io", "Lease.coordination.k8s.io"}, c.Kind.String()):
 		return "events and leases are about the cluster that they are in"
-	case c.SecretType == "helm.sh/release.v1":
+	case c.SecretType == helm.SecretType:
 		return "it is Helm's record of a release in this workspace"
 	}
 	return ""
@@ -82,6 +90,9 @@ func ownedByMembers(c Candidate) string {
 		if name == "kube-root-ca.crt" {
 			return "each cluster publishes its own CA under that name"
 		}
+		if name == "extension-apiserver-authentication" && c.Object.GetNamespace() == metav1.NamespaceSystem {
+			return "each cluster publishes its own CAs under that name"
+		}
 	case "Service", "Endpoints":
 		if name == "kubernetes" && c.Object.GetNamespace() == metav1.NamespaceDefault {
 			return "it stands for each cluster's own API server"
@@ -97,3 +108,6 @@ func ownedByMembers(c Candidate) string {
 	}
 	return ""
 }
+
+// IsWorkspaceGroup reports whether an API group is one of those that workspaces and shared APIs are made of.
+func IsWorkspaceGroup(group string) bool { return strings.HasSuffix(group, ".kcp.io") }

@@ -11,13 +11,14 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/catalog"
 )
 
-// Resources returns the entries that can be followed, each with its API group filled in.
-func Resources(entries []fleetv1.ResourceSelector, kinds []catalog.Kind) ([]fleetv1.ResourceSelector, []Mistake) {
+// Resources returns the entries that can be followed, each with its API group filled in. Only those
+// of a placement that spans the workspace may name a cluster-scoped kind.
+func Resources(entries []fleetv1.ResourceSelector, kinds []catalog.Kind, spans bool) ([]fleetv1.ResourceSelector, []Mistake) {
 	var resolved []fleetv1.ResourceSelector
 	var mistakes []Mistake
 	for i, entry := range entries {
 		reason := fleetv1.ReasonUnknownKind
-		kind, err := resolve(entry, kinds)
+		kind, err := resolve(entry, kinds, spans)
 		if err == nil {
 			reason = fleetv1.ReasonInvalidSelector
 			_, err = metav1.LabelSelectorAsSelector(entry.LabelSelector)
@@ -32,7 +33,7 @@ func Resources(entries []fleetv1.ResourceSelector, kinds []catalog.Kind) ([]flee
 	return resolved, mistakes
 }
 
-func resolve(entry fleetv1.ResourceSelector, kinds []catalog.Kind) (catalog.Kind, error) {
+func resolve(entry fleetv1.ResourceSelector, kinds []catalog.Kind, spans bool) (catalog.Kind, error) {
 	named := filter(kinds, func(kind catalog.Kind) bool { return kind.Kind == entry.Kind })
 	found := filter(named, func(kind catalog.Kind) bool { return entry.APIGroup == nil || *entry.APIGroup == kind.Group })
 	switch {
@@ -42,8 +43,10 @@ func resolve(entry fleetv1.ResourceSelector, kinds []catalog.Kind) (catalog.Kind
 		return catalog.Kind{}, fmt.Errorf("apiGroup %q has no kind %s; did you mean apiGroup %s?", *entry.APIGroup, entry.Kind, groupsOf(named))
 	case len(found) > 1:
 		return catalog.Kind{}, fmt.Errorf("kind %s is ambiguous; give apiGroup %s", entry.Kind, groupsOf(found))
-	case !found[0].Namespaced:
-		return catalog.Kind{}, fmt.Errorf("kind %s is cluster-scoped, and a Placement selects only objects in its namespace", entry.Kind)
+	case !found[0].Namespaced && !spans:
+		return catalog.Kind{}, fmt.Errorf("kind %s is cluster-scoped, and a Placement selects only objects in its namespace; use a ClusterPlacement", entry.Kind)
+	case !found[0].Namespaced && entry.Namespace != "":
+		return catalog.Kind{}, fmt.Errorf("kind %s is cluster-scoped; leave out the namespace", entry.Kind)
 	default:
 		return found[0], nil
 	}

@@ -105,7 +105,7 @@ func TestAnEntryIsResolvedOrItsMistakeIsNamed(t *testing.T) {
 		{entry: fleetv1.ResourceSelector{Kind: "ConfigMap", LabelSelector: inRegion("not valid")}, mistake: "Invalid value"},
 	}
 	for _, test := range tests {
-		resolved, mistakes := selection.Resources([]fleetv1.ResourceSelector{test.entry}, kinds())
+		resolved, mistakes := selection.Resources([]fleetv1.ResourceSelector{test.entry}, kinds(), false)
 		switch {
 		case test.mistake == "" && (len(resolved) != 1 || *resolved[0].APIGroup != test.group):
 			t.Errorf("%+v resolves to %+v, with %q", test.entry, resolved, messages(mistakes))
