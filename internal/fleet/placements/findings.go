@@ -173,6 +173,10 @@ func leftoverFinding(leftover delivery.Leftover) report.Finding {
 	switch {
 	case leftover.Stuck:
 		finding.Level, finding.Reason = report.Trouble, fleetv1.ReasonRefused
+	case leftover.Fate == delivery.Withheld && leftover.Cause == delivery.Suspended:
+		finding.Level, finding.Reason = report.Trouble, fleetv1.ReasonSuspended
+	case leftover.Fate == delivery.Withheld:
+		finding.Level, finding.Reason = report.Trouble, fleetv1.ReasonHeld
 	case leftover.Fate == delivery.Delete, leftover.Fate == delivery.Orphan:
 		finding.Level, finding.Reason = report.Waiting, fleetv1.ReasonProgressing
 	}

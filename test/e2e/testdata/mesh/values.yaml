@@ -1,0 +1,1 @@
+image: meshd:1
