@@ -33,9 +33,8 @@ func (s *sending) present(live *member.Object) (Observation, error) {
 	if err != nil {
 		return Observation{}, err
 	}
-	// A copy that once matched this content has drifted, even if it has lost its hash.
 	known := s.history.hash == s.want.Hash()
-	if c.comparison.Outdated() && (!known || isUnstarted(live)) {
+	if wiped := known && c.comparison.LostHash(); c.comparison.Outdated() && !wiped {
 		return s.update(c, "is not updated")
 	}
 	changed := c.comparison.Drift()

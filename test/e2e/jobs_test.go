@@ -55,6 +55,22 @@ func TestAFinishedJobIsNotRunAgain(t *testing.T) {
 	p.us.has("job/expires", `.metadata.annotations.fleet\.atoll\.dev/run`, p.get("job/expires", ".metadata.uid"))
 }
 
+func TestAJobStartsOnlyOnceTheLedgerHasIt(t *testing.T) {
+	t.Parallel()
+	p := newPlacedOnOne(t)
+	p.apply(documents(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: no-jobs}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [fleet.atoll.dev], apiVersions: ["*"], resources: [ledgers], operations: [UPDATE]}]},
+  validations: [{expression: "!has(object.spec.jobs)"}]}}`,
+		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: no-jobs}, spec: {policyName: no-jobs, validationActions: [Deny]}}`,
+		everythingEverywhere(), jobYAML("once", "")))
+	contains(t, p.awaitStatus("all", "False Refused"), "cannot write the cluster's ledger")
+	p.eu.has("job/once", ".spec.suspend", "true")
+
+	p.kubectl("delete", "validatingadmissionpolicybinding/no-jobs")
+	p.delivered()
+	p.eu.has("job/once", ".spec.suspend", "false")
+}
+
 func TestAnOrphanedJobIsNeitherRunAgainNorTakenForANewRun(t *testing.T) {
 	t.Parallel()
 	p := newPlacedOnOne(t)

@@ -62,6 +62,11 @@ func (c *Comparison) Outdated() bool {
 	return c.live.Annotations[stamp.HashAnnotation] != c.want.Hash
 }
 
+// LostHash reports whether someone else has changed or removed the copy's hash, which then tells nothing of its content.
+func (c *Comparison) LostHash() bool {
+	return !c.ours.Has(fieldpath.MakePathOrDie("metadata", "annotations", stamp.HashAnnotation))
+}
+
 // Drift lists the ways in which the copy has been changed since it was sent. It names no value.
 func (c *Comparison) Drift() []string {
 	var drift []string

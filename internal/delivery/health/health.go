@@ -47,6 +47,8 @@ func Lack(kind schema.GroupKind, content map[string]any) string {
 		return unless(o.text("spec", "type") != "LoadBalancer" || o.hasAddress(), "the load balancer has no address")
 	case "Ingress.networking.k8s.io":
 		return unless(o.hasAddress(), "the ingress has no address")
+	case "CustomResourceDefinition.apiextensions.k8s.io":
+		return unless(o.holds("Established"), "the definition is not established")
 	case "APIService.apiregistration.k8s.io":
 		return unless(o.holds("Available"), "the API is not available")
 	}
