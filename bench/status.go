@@ -152,7 +152,7 @@ func (b *bench) measureStatus(ctx context.Context) ([]row, error) {
 	go func() {
 		var err error
 		for ready := 1; err == nil; ready++ {
-			err = inParallel(counting, len(members), func(ctx context.Context, i int) error {
+			err = inParallel(counting, len(members), func(_ context.Context, i int) error {
 				reports.Add(1)
 				return reportReady(ctx, members[i], ready)
 			})
