@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed shop/*.yaml
 var Shop embed.FS
+
+// Rollout has the file of rollout/, which gives the shop's Placement stages.
+//
+//go:embed rollout/*.yaml
+var Rollout embed.FS

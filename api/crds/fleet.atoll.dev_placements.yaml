@@ -623,6 +623,153 @@ spec:
                 - message: must not be empty; omit it to select everything in the
                     namespace
                   rule: size(self) > 0
+              rollout:
+                description: rollout sends each change through stages of clusters.
+                  Omitted, it goes everywhere at once.
+                properties:
+                  onFailure:
+                    default: Halt
+                    description: onFailure says what happens at the deadline.
+                    enum:
+                    - Halt
+                    - Rollback
+                    type: string
+                  progressDeadline:
+                    default: 10m
+                    description: |-
+                      progressDeadline is how long a stage may go without another cluster becoming ready. Soaking, a pause
+                      and the wait for an approval do not count.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h))+)$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be more than zero
+                      rule: duration(self) > duration('0s')
+                  revisionHistoryLimit:
+                    default: 10
+                    description: revisionHistoryLimit is how many revisions are kept
+                      besides those in use.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  settle:
+                    default: 5s
+                    description: settle is how long nothing must be edited before
+                      a revision is cut.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h))+)$
+                    type: string
+                  stages:
+                    description: stages go in order. A cluster belongs to the first
+                      that matches it, and those in none go last.
+                    items:
+                      description: RolloutStage is some clusters that get a revision
+                        together.
+                      properties:
+                        approval:
+                          default: false
+                          description: approval holds the stage, before it starts,
+                            until someone approves the revision for it.
+                          type: boolean
+                        clusters:
+                          description: clusters are matched among the placement's.
+                            Omitted, that is all which no earlier stage has.
+                          properties:
+                            labelSelector:
+                              description: labelSelector selects Clusters by their
+                                labels.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            names:
+                              description: names are names of Clusters.
+                              items:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              maxItems: 10000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                              x-kubernetes-validations:
+                              - message: must not be empty; omit it to select clusters
+                                  of any name
+                                rule: size(self) > 0
+                          type: object
+                        maxUnavailable:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: |-
+                            maxUnavailable bounds the stage's clusters that are in flight or unreachable: a number, or a
+                            percentage, which is rounded down but never to zero. Omitted, the stage goes all at once.
+                          maxLength: 10
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be a number from 1, or a percentage from
+                              1% to 100%
+                            rule: 'type(self) == int ? self >= 1 : self.matches(''^([1-9][0-9]?|100)%$'')'
+                        name:
+                          description: name of the stage.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                        soak:
+                          description: soak is how long all its clusters must stay
+                            ready before the stage ends. Omitted, it is 0.
+                          maxLength: 32
+                          pattern: ^(0|([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h))+)$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               suspend:
                 description: 'suspend stops all writes to the copies: none is made,
                   updated or removed.'
@@ -753,6 +900,91 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              rollout:
+                description: rollout is the state of the rollout, if the spec has
+                  one.
+                properties:
+                  approvals:
+                    description: approvals are those of the revision.
+                    items:
+                      description: RolloutApproval lets one revision enter one stage.
+                      properties:
+                        at:
+                          description: at is when.
+                          format: date-time
+                          type: string
+                        by:
+                          description: by is the user who approved.
+                          type: string
+                        number:
+                          description: number is the revision's at that time. Content
+                            that comes back gets a new one, and needs approval anew.
+                          format: int64
+                          type: integer
+                        revision:
+                          description: revision is the revision's name.
+                          type: string
+                        stage:
+                          description: stage is the stage's name.
+                          type: string
+                      required:
+                      - at
+                      - by
+                      - number
+                      - revision
+                      - stage
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  collisionCount:
+                    description: collisionCount is how often the name of a new revision
+                      was taken by other content.
+                    format: int32
+                    type: integer
+                  latestRevision:
+                    description: latestRevision is the one that was last cut from
+                      the workspace's objects.
+                    type: string
+                  message:
+                    description: message says the same in words, with the cause.
+                    type: string
+                  pause:
+                    description: pause is set while the rollout is paused.
+                    properties:
+                      at:
+                        description: at is when.
+                        format: date-time
+                        type: string
+                      by:
+                        description: by is the user.
+                        type: string
+                      reason:
+                        description: reason is in the user's words.
+                        type: string
+                    required:
+                    - at
+                    - by
+                    type: object
+                  phase:
+                    description: phase is Settling, Progressing, Soaking, AwaitingApproval,
+                      Paused, Halted, RollingBack, RolledBack or Complete.
+                    type: string
+                  revision:
+                    description: revision is the one that the clusters are being brought
+                      to.
+                    type: string
+                  stage:
+                    description: stage is the one that has its turn.
+                    type: string
+                  updatedClusters:
+                    description: updatedClusters is the number of clusters that have
+                      been given the revision.
+                    format: int32
+                    type: integer
+                required:
+                - message
+                - phase
+                type: object
               selectedClusters:
                 description: selectedClusters is the number of clusters that are selected.
                 format: int32

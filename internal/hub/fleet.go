@@ -3,12 +3,16 @@ package hub
 import (
 	"github.com/atoll-dev/atoll/internal/fleet/clusters"
 	"github.com/atoll-dev/atoll/internal/fleet/placements"
+	"github.com/atoll-dev/atoll/internal/fleet/rollouts"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 )
 
 func (w *wiring) addFleet() {
 	clusters.Register(w.Runtime, w.Dialer, w.members)
-	placed := placements.Register(w.Runtime, w.api.Catalog, w.members, w.delivery)
+	staged := rollouts.Register(w.Runtime, w.members, w.delivery)
+	w.route(staged.Routes(w.api.Authorizer))
+	w.admit(rollouts.NewAdmission(authn.IsHub))
+	placed := placements.Register(w.Runtime, w.api.Catalog, w.members, w.delivery, staged)
 	w.route(placed.Routes(w.api.Authorizer))
 	w.admit(clusters.NewAdmission(w.api.Authorizer), placed.Admission(w.api.Authorizer), placements.NewDecisionGuard(authn.IsHub))
 }

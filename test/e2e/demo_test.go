@@ -27,13 +27,15 @@ func TestTheDemosCommandsWorkAndCtrlCLeavesNothing(t *testing.T) {
 			commands = append(commands, lines.Text())
 		}
 	}
-	contains(t, said, "placement shop/shop: delivered", "eu-1      4/4", "eu-2      4/4", "us-1      4/4", "workspaces standing in as members")
+	contains(t, said, "placement shop/shop: delivered and ready", "eu-1      4/4", "eu-2      4/4", "us-1      4/4", "workspaces standing in as members", "are simulated")
+	contains(t, words(said), "canary 1/1 1/1 done eu-1 europe 1/1 1/1 done eu-2 (rest) 1/1 1/1 done us-1",
+		"ahead of the fleet", "canary 1/1 0/1 halted eu-1 europe 0/1 0/1 waiting eu-2 (rest) 0/1 0/1 waiting us-1")
 
 	bin := t.TempDir()
 	must(t, os.Symlink(theRig.Programs.Kubectl, filepath.Join(bin, "kubectl")))
 	pasted := exec.CommandContext(t.Context(), "sh", "-e", "-c", strings.Join(commands, "\n"))
 	pasted.Env = append(theRig.Env(""), "PATH="+bin)
-	contains(t, run(pasted).succeeds(t), "is delivered to 3 clusters", "eu-1, eu-2   4/4")
+	contains(t, run(pasted).succeeds(t), "is delivered to 3 clusters", "simulated-2", "has passed every stage", "eu-1, eu-2   4/4")
 
 	must(t, demo.Process.Signal(os.Interrupt))
 	must(t, demo.Wait())

@@ -38,6 +38,9 @@ func (s *shell) awaitPodImages(want string) {
 	s.await(want, "get", "pods", "-o", "jsonpath={.items[*].spec.containers[0].image}")
 }
 
+// words returns a table without its alignment.
+func words(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 func runOnceYAML(name, image string) string {
 	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {backoffLimit: 0,
   template: {spec: {restartPolicy: Never, containers: [{name: app, image: %q}]}}}}`, name, image)
@@ -64,7 +67,7 @@ func TestWorkloadControllersRunFromTheFirstNodeToTheLast(t *testing.T) {
 	s.rolledOut("statefulset/db")
 	s.awaitField("job/good", ".status.succeeded", "1")
 	s.awaitField("job/bad", ".status.failed", "1")
-	contains(t, strings.Join(strings.Fields(s.kubectl("get", "nodes")), " "), "simulated-1 Ready simulated", "simulated-2 Ready simulated")
+	contains(t, words(s.kubectl("get", "nodes")), "simulated-1 Ready simulated", "simulated-2 Ready simulated")
 	s.kubectl("set", "image", "deployment/web", "app=app:"+simulator.FailureMark)
 	eventually(t, func() error {
 		if pods := s.kubectl("get", "pods"); !strings.Contains(pods, "CrashLoopBackOff") {
@@ -102,7 +105,7 @@ func TestKubectlRolloutWorksOnADaemonSet(t *testing.T) {
 	s.kubectl("rollout", "undo", "daemonset/agent")
 	s.rolledOut("daemonset/agent")
 	s.awaitPodImages("app:1 app:1")
-	contains(t, strings.Join(strings.Fields(s.kubectl("rollout", "history", "daemonset/agent")), " "), "CHANGE-CAUSE 2 <none> 3 <none>")
+	contains(t, words(s.kubectl("rollout", "history", "daemonset/agent")), "CHANGE-CAUSE 2 <none> 3 <none>")
 }
 
 func TestADaemonSetsRevisionAvoidsATakenNameAndReusesEqualData(t *testing.T) {

@@ -123,6 +123,9 @@ type PlacementSpec struct {
 	// failover replaces a cluster that stays unreachable. Omitted, none is ever replaced.
 	// +optional
 	Failover *Failover `json:"failover,omitempty"`
+	// rollout sends each change through stages of clusters. Omitted, it goes everywhere at once.
+	// +optional
+	Rollout *RolloutStrategy `json:"rollout,omitempty"`
 	// conflictPolicy says what happens where a member has an object of the same name that this workspace
 	// did not make. Omitted, it is Refuse.
 	// +optional
@@ -297,6 +300,9 @@ type PlacementStatus struct {
 	// +optional
 	// +listType=atomic
 	Notes []string `json:"notes,omitempty"`
+	// rollout is the state of the rollout, if the spec has one.
+	// +optional
+	Rollout *RolloutSummary `json:"rollout,omitempty"`
 }
 
 // PlacementCluster counts a Placement's copies on one cluster.

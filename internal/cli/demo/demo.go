@@ -1,5 +1,5 @@
-// Package demo is "atoll demo": a hub in a temporary directory, with workspaces standing in as members
-// and the example delivered to them. It sets all that up as a user would, through the hub's API.
+// Package demo is "atoll demo": a hub in a temporary directory, with workspaces standing in as members,
+// the example delivered to them, and two rollouts. It does all that as a user would, through the hub's API.
 package demo
 
 import (
@@ -23,7 +23,8 @@ func NewCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Run a hub with three stand-in members and an example delivered to them",
 		Long: `Run a hub on a free port of this machine, join three workspaces to a fourth as if they were clusters,
-and deliver the example to them. It needs nothing else, runs until Ctrl-C, and leaves nothing behind.`,
+give them simulated nodes, and deliver the example to them. Then roll out a good change, and a bad one that
+stops at the canary. It needs nothing else, runs until Ctrl-C, and leaves nothing behind.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			logs.Setup(cmd.ErrOrStderr(), false)
@@ -44,7 +45,7 @@ func run(ctx context.Context, out, progress io.Writer) (err error) {
 	options := hub.Options{DataDir: filepath.Join(dir, "hub"), Listen: "127.0.0.1:0", EgressAllow: []string{"127.0.0.1/32"}}
 	group.Go(func() error {
 		return hub.Run(running, options, func(info hub.Info) {
-			group.Go(func() error { return show(running, info, dir, out, progress) })
+			group.Go(func() error { return show(running, group, info, dir, out, progress) })
 		})
 	})
 	if err := group.Wait(); ctx.Err() == nil {
@@ -54,12 +55,15 @@ func run(ctx context.Context, out, progress io.Writer) (err error) {
 	return nil
 }
 
-func show(ctx context.Context, info hub.Info, dir string, out, progress io.Writer) error {
-	team, err := setUp(ctx, info, progress)
+func show(ctx context.Context, group *errgroup.Group, info hub.Info, dir string, out, progress io.Writer) error {
+	team, err := setUp(ctx, group, info, progress)
 	if err != nil {
 		return err
 	}
 	if err := deliver(ctx, team, out, progress); err != nil {
+		return err
+	}
+	if err := rollOut(ctx, team, out, progress); err != nil {
 		return err
 	}
 	return invite(info, dir, out)

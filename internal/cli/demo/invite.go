@@ -15,21 +15,25 @@ import (
 )
 
 const invitation = `
-These three members are not real clusters: they are workspaces standing in as members. They hold the
-copies as a cluster would, but run no pods, so the Deployment never becomes ready.
+These three members are not real clusters: they are workspaces standing in as members. Their nodes
+are simulated: pods are scheduled and reported ready, but no container runs.
 
 Try these next, in another terminal:
 
   export KUBECONFIG=%s PATH=%s:"$PATH"
   atoll status
   atoll why configmap/web
+  atoll rollout history shop
   atoll cluster list
   atoll workspace tree root
 
-With kubectl, look at a member, delete a copy and see it come back, and then keep the shop in Europe:
+With kubectl, look at a member, delete a copy and see it come back, roll out a change of your own, and then
+keep the shop in Europe:
 
-  kubectl --context us-1 -n shop get deployments,services,configmaps
+  kubectl --context us-1 -n shop get nodes,pods,deployments,services,configmaps
   kubectl --context us-1 -n shop delete configmap web
+  kubectl -n shop set env deployment/web SEASON=winter
+  atoll rollout status shop --watch
   kubectl -n shop patch placement shop --type merge -p '{"spec":{"clusters":{"labelSelector":{"matchLabels":{"region":"eu"}}}}}'
   atoll status --wait
 

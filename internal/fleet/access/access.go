@@ -15,7 +15,7 @@ func Roles() []rbacv1.ClusterRole {
 	return []rbacv1.ClusterRole{
 		aggregatedTo("view", rbacv1.PolicyRule{
 			APIGroups: []string{group}, Verbs: []string{"get", "list", "watch"},
-			Resources: []string{"placements", "placements/status", "clusterplacements", "clusterplacements/status"},
+			Resources: []string{"placements", "placements/status", "clusterplacements", "clusterplacements/status", "placementrollouts", "placementrevisions"},
 		}),
 		aggregatedTo("admin", rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{"placements"}, Verbs: []string{"create", "delete", "deletecollection", "patch", "update"}}),
 	}

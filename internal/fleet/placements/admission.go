@@ -110,6 +110,13 @@ func validate(spec fleetv1.ClusterPlacementSpec) (invalid field.ErrorList) {
 			invalid = append(invalid, field.Invalid(path, field.OmitValueType{}, err.Error()))
 		}
 	}
+	if spec.Rollout != nil {
+		for i, stage := range spec.Rollout.Stages {
+			if stage.Clusters != nil {
+				check(stage.Clusters.LabelSelector, root.Child("rollout", "stages").Index(i).Child("clusters"))
+			}
+		}
+	}
 	if spec.Replicas != nil {
 		for i, entry := range spec.Replicas.Weights {
 			check(entry.Clusters.LabelSelector, root.Child("replicas", "weights").Index(i).Child("clusters"))

@@ -24,7 +24,7 @@ const ceilingLife = 30 * time.Minute
 
 func (f *Feature) registerDivisions(r *reconcile.Runtime) {
 	scalable := indexPicks(f.picks, func(key pickKey, p pick) (pickKey, bool) { return key, p.replicas != nil })
-	reconcile.Derive(r, "replica divisions", workspaceOfPick, f.deriveDivision, scalable)
+	reconcile.Derive(r, "replica divisions", workspaceOfPick, f.deriveDivision, scalable, f.dividedFor)
 }
 
 func divisionKey(plan plan, object delivery.ObjectID) store.Key {
@@ -52,12 +52,11 @@ func weigh(policy *fleetv1.ReplicaPolicy, t target) schedule.Target {
 
 // deriveDivision proposes the shares of one workload. They are dropped once this no longer does.
 func (f *Feature) deriveDivision(pass *reconcile.Pass, key pickKey) error {
-	p, picked := f.picks.Get(pass, key)
+	p, c, picked := f.workloadAt(pass, key)
 	plan, _ := f.plans.Get(pass, key.placement)
 	if !picked || !plan.spec.Replicas.Divides() {
 		return nil
 	}
-	c, _ := f.contents.Get(pass, key.object)
 	at := divisionKey(plan, p.object)
 	spec := f.decided(pass, at)
 	replicas, divided := replicasOf(plan, p, c)

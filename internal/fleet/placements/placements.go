@@ -26,6 +26,7 @@ import (
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/delivery/manifest"
+	"github.com/atoll-dev/atoll/internal/fleet/rollouts"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/catalog"
@@ -64,13 +65,14 @@ type Feature struct {
 	holdsBy    *reconcile.Index[store.Key, holdKey, struct{}]
 
 	decisions
+	staging
 	releases
 	// evaluated is when each placement's status was last worked out.
 	evaluated *reconcile.Table[store.Key, time.Time]
 }
 
 // Register adds the controllers of placements.
-func Register(r *reconcile.Runtime, kinds *catalog.Catalog, members *member.Table, engine *delivery.Engine) *Feature {
+func Register(r *reconcile.Runtime, kinds *catalog.Catalog, members *member.Table, engine *delivery.Engine, staged *rollouts.Feature) *Feature {
 	f := &Feature{
 		runtime:           r,
 		catalog:           kinds,
@@ -90,6 +92,7 @@ func Register(r *reconcile.Runtime, kinds *catalog.Catalog, members *member.Tabl
 		needs:             reconcile.NewTable[needKey, []string](r, nil),
 		holds:             reconcile.NewTable[holdKey, struct{}](r, nil),
 		decisions:         newDecisions(r),
+		staging:           newStaging(r, staged),
 		evaluated:         reconcile.NewTable[store.Key, time.Time](r, nil),
 	}
 	f.tokenUsers = reconcile.NewStoredIndex(f.clusters, tokenSecretOf)
@@ -108,6 +111,7 @@ func Register(r *reconcile.Runtime, kinds *catalog.Catalog, members *member.Tabl
 	f.registerDivisions(r)
 	f.registerJobs(r)
 	f.registerReleases(r)
+	f.registerStaging(r)
 	f.registerStatus(r)
 	return f
 }

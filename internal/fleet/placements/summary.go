@@ -31,6 +31,7 @@ func summarise(placement *fleetv1.Placement, s survey) report.Placement {
 	status.ObservedGeneration = s.plan.generation
 	status.SelectedClusters, status.SelectedObjects = int32(len(clusters)), s.objects()
 	status.Clusters = clusters[:min(len(clusters), maxClusters)]
+	status.Rollout = s.rollout
 	status.Problems = lines(atLevel(findings, report.Trouble, report.Waiting), maxFindings)
 	status.Notes = lines(atLevel(findings, report.Note), maxFindings)
 

@@ -32,6 +32,7 @@ type survey struct {
 	remarks   []report.Finding
 	clusters  []clusterSurvey
 	leftovers []delivery.Leftover
+	rollout   *fleetv1.RolloutSummary
 }
 
 // clusterSurvey is a cluster that the placement selects, or did and may still have copies on.
@@ -65,6 +66,11 @@ func (f *Feature) survey(pass *reconcile.Pass, key store.Key, p plan) survey {
 	if p.scope.spans {
 		s.remarks = append(s.remarks, f.unplaced(pass, key.Workspace, picks)...)
 	}
+	if p.spec.Rollout != nil {
+		var remarks []report.Finding
+		s.rollout, remarks = f.rollouts.Summary(pass, p.rollout())
+		s.remarks = append(s.remarks, remarks...)
+	}
 	s.clusters = f.surveyClusters(pass, p)
 	s.leftovers = slices.DeleteFunc(f.delivery.Leftovers(pass, key.Workspace, key.Namespace), func(leftover delivery.Leftover) bool {
 		return !answersFor(key.Namespace, p.uid, leftover)
@@ -83,7 +89,7 @@ func (f *Feature) surveyClusters(pass *reconcile.Pass, p plan) []clusterSurvey {
 	copies := map[string][]copySurvey{}
 	for _, r := range f.delivery.ReportsBy(pass, p.source()) {
 		name := r.Key.Copy.Cluster.Name
-		copies[name] = append(copies[name], copySurvey{r.Key.Copy.Object, r.Want, r.Observation})
+		copies[name] = append(copies[name], copySurvey{r.Key.Copy.Object, r.Want, againstWorkspace(r)})
 	}
 	var clusters []clusterSurvey
 	for _, name := range slices.Sorted(maps.Keys(selected)) {

@@ -31,6 +31,9 @@ func (f *Feature) deriveWants(pass *reconcile.Pass, key pickKey) error {
 			delivery.Selection{Clusters: plan.clusterNames(), Since: later(plan.created, p.created).UTC()})
 		return nil
 	}
+	if plan.spec.Rollout != nil && !p.hook {
+		return f.offerPick(pass, plan, key.object, p, c)
+	}
 	wants := f.renderer(p, c, plan.spec.Overrides).wants(plan.targets, f.allotmentOf(pass, plan, key.object, p, c))
 	f.putWants(pass, plan, p.object, "", wants)
 	return nil
@@ -62,7 +65,13 @@ func (f *Feature) putWants(pass *reconcile.Pass, plan plan, object delivery.Obje
 		if want.Manifest == nil {
 			f.holds.Put(pass, holdKey{plan.key, object, via}, struct{}{})
 		}
+		f.putNamed(pass, plan, c, via, want)
 	}
+	f.bring(pass, plan, object, via, wants)
+}
+
+// bring has a placement pick what the pods of an object's wants name.
+func (f *Feature) bring(pass *reconcile.Pass, plan plan, object delivery.ObjectID, via string, wants map[string]delivery.Want) {
 	if plan.scope.all {
 		return
 	}

@@ -94,6 +94,9 @@ func (c Command) Resume(retry bool) (string, error) {
 		return "the rollout is resumed", nil
 	case record.Halted:
 		record.Halted, record.Setback, record.Turn.Progressed = false, "", nil
+		if record.Target != latest {
+			record.Setback = Describe(*record, latest) + " was undone"
+		}
 		return fmt.Sprintf("%s goes on in stage %s, with a new deadline", Describe(*record, record.Target), record.Turn.Stage), nil
 	case record.Target != latest:
 		return "the rollout is not paused; to send " + Describe(*record, latest) + " again, resume with --retry", nil

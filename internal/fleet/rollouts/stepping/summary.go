@@ -3,6 +3,7 @@ package stepping
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 )
@@ -77,4 +78,33 @@ func describePause(pause *fleetv1.RolloutPause) string {
 		return "paused by " + pause.By
 	}
 	return "paused by " + pause.By + " (" + pause.Reason + ")"
+}
+
+// StateOf says in a word or two where the target stands in a stage, and when its soak or deadline ends.
+func StateOf(record fleetv1.RolloutRecord, fleet Fleet, stage Stage) (state string, until time.Time) {
+	turn := record.Turn
+	hasTurn := turn != nil && turn.Stage == stage.Name
+	switch {
+	case record.Target == "":
+		return "waiting", until
+	case record.Returning:
+		return "returning", until
+	case !hasTurn && (record.Target == record.Good || record.Passed[stage.Name] == record.Target):
+		return "done", until
+	case !hasTurn && lacksApproval(record, stage.RolloutStage):
+		return "waiting, will need approval", until
+	case !hasTurn:
+		return "waiting", until
+	case record.Halted:
+		return "halted", until
+	case lacksApproval(record, stage.RolloutStage):
+		return "awaiting approval", until
+	case turn.Soaking != nil:
+		return "soaking", turn.Soaking.Add(stage.Soak.Or(0))
+	case record.Pause != nil || fleet.Suspended:
+		return "paused", until
+	case turn.Progressed != nil:
+		until = turn.Progressed.Add(fleet.Strategy.ProgressDeadline.Or(defaultDeadline))
+	}
+	return "rolling out", until
 }
