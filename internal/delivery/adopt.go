@@ -39,7 +39,7 @@ func (s *sending) adopt(live *member.Object) (Observation, error) {
 		return Observation{}, err
 	}
 	// An object that cannot be made to match stays wholly its manager's.
-	if _, err := c.rehearse(); err != nil && c.comparison.Blockers(causesOf(err)).Empty() && c.comparison.Obstacles().Empty() {
+	if _, err := c.rehearse(); err != nil && !c.mayCure(err) {
 		return Observation{}, err
 	}
 	entries, err := c.comparison.TakeOver(c.comparison.Inheritance())

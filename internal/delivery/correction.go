@@ -51,6 +51,12 @@ func (c *correction) rehearse() (*member.Object, error) {
 	return api.update(stamp.FieldManager, c.object, body)
 }
 
+// mayCure reports whether write, which can take fields over, may succeed where a rehearsal failed.
+func (c *correction) mayCure(refusal error) bool {
+	causes := causesOf(refusal)
+	return len(causes) > 0 && immutableFields(causes) == "" && !c.comparison.Blockers(causes).Union(c.comparison.Obstacles()).Empty()
+}
+
 func (c *correction) write() (*member.Object, error) {
 	if replicas := c.comparison.HandOver(); replicas != nil {
 		if err := c.advance(c.client().update(drift.HandOverManager, c.object, replicas)); err != nil {

@@ -95,8 +95,7 @@ func (s *sending) previewUpdate(live *member.Object) Preview {
 		p.After = c.comparison.WithoutTaken(after.Content, c.comparison.Inheritance())
 	case err == nil:
 		p.After = c.comparison.WithoutTaken(after.Content, c.comparison.Obstacles())
-	case immutableFields(causesOf(err)) != "" && s.recreates() && !p.Adopts,
-		c != nil && !c.comparison.Blockers(causesOf(err)).Union(c.comparison.Obstacles()).Empty():
+	case immutableFields(causesOf(err)) != "" && s.recreates() && !p.Adopts, c != nil && c.mayCure(err):
 		// The real write takes several steps, which no dry run can follow.
 		p.After = s.want.Manifest.Body
 	default:

@@ -175,6 +175,8 @@ func (s *sending) withheld(what string, live *member.Object) (Observation, error
 func (s *sending) failed(err error) (Observation, error) {
 	failure := explain(s.copy.Object.GroupKind, err)
 	observation := Observation{State: failure.state, Message: failure.message}
+	// A member that fails one copy again and again, as behind a webhook that hangs, still gets the others.
+	s.stuck = !apierrors.IsConflict(err) && s.last.Message == failure.message
 	if failure.lasting {
 		s.pass.RunAgainAfter(lastingRetry)
 		return observation, reconcile.Stall(err)

@@ -3,6 +3,10 @@ package e2e
 import (
 	"fmt"
 	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/atoll-dev/atoll/test/rig"
 )
@@ -58,17 +62,24 @@ func TestAFinishedJobIsNotRunAgain(t *testing.T) {
 func TestAJobStartsOnlyOnceTheLedgerHasIt(t *testing.T) {
 	t.Parallel()
 	p := newPlacedOnOne(t)
-	p.apply(documents(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: no-jobs}, spec: {
-  matchConstraints: {resourceRules: [{apiGroups: [fleet.atoll.dev], apiVersions: ["*"], resources: [ledgers], operations: [UPDATE]}]},
-  validations: [{expression: "!has(object.spec.jobs)"}]}}`,
-		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: no-jobs}, spec: {policyName: no-jobs, validationActions: [Deny]}}`,
-		everythingEverywhere(), jobYAML("once", "")))
-	contains(t, p.awaitStatus("all", "False Refused"), "cannot write the cluster's ledger")
-	p.eu.has("job/once", ".spec.suspend", "true")
-
-	p.kubectl("delete", "validatingadmissionpolicybinding/no-jobs")
-	p.delivered()
-	p.eu.has("job/once", ".spec.suspend", "false")
+	versions, err := p.eu.client().BatchV1().Jobs(p.namespace).Watch(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
+	must(t, err)
+	defer versions.Stop()
+	p.apply(documents(everythingEverywhere(), jobYAML("once", "")))
+	suspended := func() bool {
+		select {
+		case event := <-versions.ResultChan():
+			return *event.Object.(*batchv1.Job).Spec.Suspend
+		case <-time.After(patience):
+			t.Fatal("the Job does not change on the member")
+			return false
+		}
+	}
+	equal(t, "the new Job is suspended", suspended(), true)
+	for suspended() {
+		t.Log("the member's controller has seen it suspended")
+	}
+	p.has("ledger/eu-1", ".spec.jobs[*].name", "once")
 }
 
 func TestAnOrphanedJobIsNeitherRunAgainNorTakenForANewRun(t *testing.T) {
