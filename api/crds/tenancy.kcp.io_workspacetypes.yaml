@@ -51,29 +51,29 @@ spec:
                   that does not set them itself.
                 type: object
               defaultAPIBindingLifecycle:
-                description: DefaultAPIBindingLifecycle makes no difference to those
-                  two.
+                description: |-
+                  DefaultAPIBindingLifecycle with Maintain keeps those bindings as the type and the exports now have them,
+                  in the workspaces that are made from then on. The default is InitializeOnly.
                 enum:
                 - InitializeOnly
                 - Maintain
                 type: string
               defaultAPIBindings:
-                description: DefaultAPIBindings may name root's tenancy.kcp.io and
-                  topology.kcp.io. They need no binding.
+                description: |-
+                  DefaultAPIBindings are bound in each new workspace before it is ready, with all their claims accepted.
+                  Adding one needs the verb "bind" on its export.
                 items:
                   description: APIExportReference names an exported API.
                   properties:
                     export:
                       type: string
                     path:
+                      description: Path is the export's workspace. It defaults to
+                        the type's own.
                       type: string
                   required:
                   - export
                   type: object
-                  x-kubernetes-validations:
-                  - message: the only exports are root's tenancy.kcp.io and topology.kcp.io
-                    rule: self.export in ['tenancy.kcp.io', 'topology.kcp.io'] &&
-                      (!has(self.path) || size(self.path) == 0 || self.path == 'root')
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic

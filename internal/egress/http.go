@@ -36,6 +36,18 @@ func (d *Dialer) NewTransport(config *tls.Config) *Transport {
 	}
 }
 
+// WithoutHTTP2 makes a Transport that has not been used speak only HTTP/1.1, which an upgrade needs.
+func (t *Transport) WithoutHTTP2() *Transport {
+	t.http.ForceAttemptHTTP2, t.http.HTTP2 = false, nil
+	return t
+}
+
+// WithoutCompression makes a Transport that has not been used pass answers on as they are, for a proxy.
+func (t *Transport) WithoutCompression() *Transport {
+	t.http.DisableCompression = true
+	return t
+}
+
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return RefuseRedirects(t.http).RoundTrip(req)

@@ -9,6 +9,8 @@ import (
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/aggregation"
+	"github.com/atoll-dev/atoll/internal/aggregation/frontproxy"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/access"
 	"github.com/atoll-dev/atoll/internal/kube/collector"
@@ -22,6 +24,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/kube/tokens"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/server"
+	"github.com/atoll-dev/atoll/internal/sharing"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/tenancy"
 )
@@ -49,16 +52,20 @@ func (w *wiring) admit(checks ...admission.Interface) { w.checks = append(w.chec
 func (w *wiring) route(routes map[string]http.Handler) { maps.Copy(w.routes, routes) }
 
 // workspaceDefaults returns what every workspace starts with.
-func workspaceDefaults(rootCA []byte) []store.Default {
-	return defaults.Objects(rootCA, access.Roles()...)
+func workspaceDefaults(rootCA []byte, frontProxy *frontproxy.Authorities) []store.Default {
+	return append(defaults.Objects(rootCA, access.Roles()...), frontProxy.Default())
 }
 
-func addFeatures(api *server.Server, options server.Options) features {
+func addFeatures(api *server.Server, options server.Options, frontProxy *frontproxy.Authorities) features {
 	runtime := options.Runtime
 	w := &wiring{Options: options, api: api, members: member.NewTable(runtime), routes: map[string]http.Handler{}}
 
 	workspaces := tenancy.New(runtime, api.Directory, api.Authorizer, options.URL)
 	w.route(workspaces.Routes())
+	shared := sharing.New(runtime, api.Catalog, api.Directory, api.Authorizer, options.URL)
+	services := workspaces.Services()
+	maps.Copy(services, shared.Services())
+	aggregated := aggregation.New(runtime, api.Catalog, api.Backends, options.Dialer, frontProxy)
 
 	w.admit(
 		namespaces.New(runtime, api.Catalog, defaults.Namespaces()),
@@ -66,10 +73,13 @@ func addFeatures(api *server.Server, options server.Options) features {
 		plugins.ServiceAccount(runtime.Store()),
 		definitions.New(runtime, api.Catalog),
 		signers.NewAdmission(api.Authorizer),
+		shared, shared.Checks(),
+		aggregated,
 	)
 	quotas := quota.New(runtime, api.Catalog)
 	configurable := plugins.Environment{Runtime: runtime, Catalog: api.Catalog, Backends: api.Backends, Authorizer: api.Authorizer}
 	configurable.RegisterTypeChecks()
+	configurable.ReportInertWebhooks()
 	collector.Register(runtime, api.Catalog)
 	roles.Register(runtime)
 	defaults.KeepRootCA(runtime, options.RootCA)
@@ -79,12 +89,15 @@ func addFeatures(api *server.Server, options server.Options) features {
 	w.addDelivery()
 	w.addFleet()
 	w.addCredentials()
+	api.Backends.FindMembers(w.membersWith)
 
 	return features{tenancy: workspaces, extensions: server.Extensions{
 		Routes:    w.routes,
-		Services:  workspaces.Services(),
+		Services:  services,
+		Convert:   sharing.Convert,
+		Forward:   aggregated.Forward,
 		Fallbacks: []server.Fallback{{Workspace: corev1alpha1.Root, Resource: tenancyv1alpha1.Workspaces.GroupResource(), Handler: workspaces.EnterableChildren()}},
-		// No webhook may undo what tenancy sets, and nothing may refuse what a quota has counted.
-		Admission: slices.Concat(w.checks, configurable.Configurable(), []admission.Interface{workspaces, quotas}),
+		// No webhook may undo what tenancy and sharing set, and nothing may refuse what a quota has counted.
+		Admission: slices.Concat(w.checks, configurable.Configurable(), []admission.Interface{workspaces, shared, quotas}),
 	}}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/atoll-dev/atoll/internal/aggregation/frontproxy"
 	"github.com/atoll-dev/atoll/internal/hub/datadir"
 	"github.com/atoll-dev/atoll/internal/hub/pki"
 	"github.com/atoll-dev/atoll/internal/reconcile"
@@ -40,16 +41,19 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 	if err != nil {
 		return err
 	}
+	frontProxy := frontproxy.New(certificates.FrontProxy.Key, certificates.ClientCA.Cert)
 	serving, err := options.serving(ctx, address, certificates)
 	if err != nil {
 		return err
 	}
+	started := server.ServeStarting(serving)
+	defer started()
 	backend, err := options.openEtcd(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer backend.Close()
-	objects, err := store.Open(ctx, backend.Client, store.Options{Exclusive: backend.Embedded(), Defaults: workspaceDefaults(serving.RootCA)})
+	objects, err := store.Open(ctx, backend.Client, store.Options{Exclusive: backend.Embedded(), Defaults: workspaceDefaults(serving.RootCA, frontProxy)})
 	if err != nil {
 		return err
 	}
@@ -57,18 +61,19 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 	if err := writeKubeconfig(dir.Kubeconfig(), address.url, options.adminServerName(), certificates); err != nil {
 		return err
 	}
-	return serve(ctx, objects, serving, func() { ready(Info{URL: address.url, Kubeconfig: dir.Kubeconfig()}) })
+	return serve(ctx, objects, serving, frontProxy, started, func() { ready(Info{URL: address.url, Kubeconfig: dir.Kubeconfig()}) })
 }
 
-// serve runs the server and the controllers. Nothing of either runs once it returns.
-func serve(ctx context.Context, objects *store.Store, options server.Options, ready func()) error {
+// serve runs the server and the controllers. Nothing of either runs once it returns. It calls started
+// when every table is filled, to get the listener.
+func serve(ctx context.Context, objects *store.Store, options server.Options, frontProxy *frontproxy.Authorities, started, ready func()) error {
 	self := &loopback.Transport{}
 	options.Runtime = reconcile.New(objects, self)
 	api, err := server.New(options)
 	if err != nil {
 		return err
 	}
-	features := addFeatures(api, options)
+	features := addFeatures(api, options, frontProxy)
 	if self.Handler, err = api.Extend(features.extensions); err != nil {
 		return err
 	}
@@ -81,6 +86,10 @@ func serve(ctx context.Context, objects *store.Store, options server.Options, re
 	defer stop()
 	controllers.Go(func() { options.Runtime.Run(ctx) })
 	controllers.Go(func() { returnMemory(ctx) })
+	if _, err := options.Runtime.Settled(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	started()
 	return api.Run(ctx, ready)
 }
 

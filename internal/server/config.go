@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	openapifeatures "k8s.io/apiserver/pkg/util/openapi"
 	"k8s.io/client-go/rest"
+	aggregatorscheme "k8s.io/kube-aggregator/pkg/apiserver/scheme"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/capabilities"
 	generatedopenapi "k8s.io/kubernetes/pkg/generated/openapi"
@@ -49,9 +50,10 @@ func (s *Server) genericConfig(admit admission.Interface, dispatch *dispatcher) 
 	config.Authentication.Authenticator = authn.New(s.options.ClientCA, s.bearer)
 	config.Authorization.Authorizer = authorizer.AuthorizerFunc(s.authorize)
 	config.AdmissionControl = admit
+	config.LongRunningFunc = dispatch.isLongRunning
 	config.BuildHandlerChainFunc = func(builtIn http.Handler, c *genericserver.Config) http.Handler {
 		dispatch.builtIn = builtIn
-		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(s.withFallback(withWorkspaceLimit(dispatch, c.LongRunningFunc))), c))
+		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(s.withFallback(withWorkspaceLimit(dispatch))), c))
 	}
 	config.MaxRequestsInFlight, config.MaxMutatingRequestsInFlight = 0, 0
 	config.ReadyzChecks = append(config.ReadyzChecks, healthz.NamedCheck("etcd", s.checkEtcd))
@@ -64,7 +66,7 @@ func (s *Server) genericConfig(admit admission.Interface, dispatch *dispatcher) 
 // describeAPIs gives the server the schemas of the built-in kinds. The documents are served by package discovery.
 func describeAPIs(config *genericserver.Config) {
 	definitions := openapifeatures.GetOpenAPIDefinitionsWithoutDisabledFeatures(generatedopenapi.GetOpenAPIDefinitions)
-	namer := openapi.NewDefinitionNamer(legacyscheme.Scheme, extensionsserver.Scheme)
+	namer := openapi.NewDefinitionNamer(legacyscheme.Scheme, extensionsserver.Scheme, aggregatorscheme.Scheme)
 	config.OpenAPIConfig = genericserver.DefaultOpenAPIConfig(definitions, namer)
 	config.OpenAPIV3Config = genericserver.DefaultOpenAPIV3Config(definitions, namer)
 	config.OpenAPIConfig.Info.Title, config.OpenAPIV3Config.Info.Title = "Kubernetes", "Kubernetes"

@@ -4,14 +4,17 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
+	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -24,6 +27,7 @@ type dispatcher struct {
 	custom        http.Handler
 	routes        *http.ServeMux
 	login         http.HandlerFunc
+	forward       Forward
 }
 
 func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -47,7 +51,16 @@ func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
 	case store.WorkspaceFrom(r.Context()) == "":
 		// Only the hub's administrators get this far. It is no 404, which clients take to be about the object.
 		return refusal(http.StatusForbidden, metav1.StatusReasonForbidden, fmt.Sprintf("workspace %s does not exist", requested))
-	case d.hasRoute(r):
+	}
+	if remote := d.remoteFor(r); remote != nil {
+		return remote
+	}
+	info, _ := request.RequestInfoFrom(r.Context())
+	_, scoped := virtual.ScopeFrom(r.Context())
+	switch {
+	case scoped && !info.IsResourceRequest && (first == "api" || first == "apis"):
+		return d.groups
+	case d.hasRoute(r) && !scoped:
 		return d.routes
 	case first == "api":
 		return d.builtIn
@@ -57,6 +70,29 @@ func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
 		return d.openAPI
 	}
 	return d.routes
+}
+
+// remoteFor returns the handler of a request that another server answers, or nil.
+func (d *dispatcher) remoteFor(r *http.Request) http.Handler {
+	groupPath, grouped := strings.CutPrefix(strings.TrimPrefix(path.Clean(r.URL.Path), "/openapi/v3"), "/apis/")
+	group, rest, _ := strings.Cut(groupPath, "/")
+	if !grouped || rest == "" || d.builtInGroups.Has(group) {
+		return nil
+	}
+	if _, scoped := virtual.ScopeFrom(r.Context()); scoped {
+		return nil
+	}
+	version, _, _ := strings.Cut(rest, "/")
+	return d.forward(r.Context(), schema.GroupVersion{Group: group, Version: version})
+}
+
+// isLongRunning picks the requests that have no time limit: watches, and streams from other servers.
+func (d *dispatcher) isLongRunning(r *http.Request, info *request.RequestInfo) bool {
+	if !info.IsResourceRequest {
+		return strings.HasPrefix(info.Path, "/debug/pprof/")
+	}
+	streams := slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy"}, info.Subresource) || r.Header.Get("Upgrade") != ""
+	return info.Verb == "watch" || streams && d.remoteFor(r) != nil
 }
 
 func (d *dispatcher) hasRoute(r *http.Request) bool {

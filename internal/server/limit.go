@@ -18,8 +18,9 @@ import (
 // no such limit for the hub as a whole, which a few workspaces with hanging webhooks would use up.
 const workspaceInFlight = 256
 
-// withWorkspaceLimit answers 429, which clients retry, to a workspace that is over its limit.
-func withWorkspaceLimit(next http.Handler, isLongRunning request.LongRunningRequestCheck) http.Handler {
+// withWorkspaceLimit answers 429, which clients retry, to a workspace that is over its limit. Requests that go
+// to another server do not count, so that one which hangs holds up nothing else.
+func withWorkspaceLimit(next *dispatcher) http.Handler {
 	var mu sync.Mutex
 	inFlight := map[string]int{}
 	add := func(workspace string, delta int) int {
@@ -32,7 +33,7 @@ func withWorkspaceLimit(next http.Handler, isLongRunning request.LongRunningRequ
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, _ := request.RequestInfoFrom(r.Context())
-		if workspace := store.WorkspaceFrom(r.Context()); info.IsResourceRequest && !isLongRunning(r, info) && !mustGetThrough(r.Context(), info) {
+		if workspace := store.WorkspaceFrom(r.Context()); info.IsResourceRequest && info.Verb != "watch" && !mustGetThrough(r.Context(), info) && next.remoteFor(r) == nil {
 			defer add(workspace, -1)
 			if add(workspace, 1) > workspaceInFlight {
 				fail(w, r, apierrors.NewTooManyRequests("this workspace has too many requests under way; try again later", 1))

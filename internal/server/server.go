@@ -14,6 +14,7 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	genericserver "k8s.io/apiserver/pkg/server"
@@ -70,7 +71,13 @@ type Extensions struct {
 	// Services are virtual workspaces, by the name that follows /services/.
 	Services  map[string]virtual.Service
 	Fallbacks []Fallback
+	// Convert serves the built-in definitions that have several versions.
+	Convert custom.Converter
+	Forward Forward
 }
+
+// Forward returns the handler of a group version that another server serves in the context's workspace, or nil.
+type Forward func(context.Context, schema.GroupVersion) http.Handler
 
 // Server serves all workspaces. Features are built from its exported parts, and then added with Extend.
 type Server struct {
@@ -115,13 +122,14 @@ func New(options Options) (*Server, error) {
 		kinds = append(kinds, kind)
 	}
 	s.Catalog = catalog.New(options.Runtime, kinds, s.apis.GroupNames().UnsortedList()...)
+	s.Authorizer.HeedProviders(s.Catalog)
 	return s, nil
 }
 
 // Extend completes the server, and returns its handler.
 func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 	s.services, s.fallbacks = extensions.Services, extensions.Fallbacks
-	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin}
+	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin, forward: extensions.Forward}
 	dispatch.routes.HandleFunc("GET "+authn.IssuerConfigurationPath, s.Accounts.ServeIssuer)
 	dispatch.routes.HandleFunc("GET "+authn.IssuerKeysPath, s.Accounts.ServeIssuer)
 	for pattern, handler := range extensions.Routes {
@@ -141,20 +149,27 @@ func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 	if err := s.generic.InstallAPIGroups(s.apis.Groups...); err != nil {
 		return nil, fmt.Errorf("installing the built-in APIs: %w", err)
 	}
-	if dispatch.groups, err = discovery.NewGroups(s.generic, s.definitionsOf); err != nil {
+	if dispatch.groups, err = discovery.NewGroups(s.generic, s.apiOf); err != nil {
 		return nil, err
 	}
 	dispatch.builtInGroups = s.apis.GroupNames()
-	dispatch.openAPI = discovery.NewOpenAPI(s.generic, config, s.definitionsOf)
+	dispatch.openAPI = discovery.NewOpenAPI(s.generic, config, s.apiOf)
 	dispatch.custom = custom.New(custom.Config{
 		Runtime: s.options.Runtime, Catalog: s.Catalog, Backends: s.Backends, Generic: config,
-		BuiltIn: s.definitions, MetaSchemas: s.apis.MetaSchemas(),
+		BuiltIn: s.definitions, Convert: extensions.Convert, MetaSchemas: s.apis.MetaSchemas(),
 	})
 	return s.generic.Handler, nil
 }
 
-func (s *Server) definitionsOf(ctx context.Context) []*apiextensionsv1.CustomResourceDefinition {
-	return slices.Concat(s.definitions, s.Catalog.Definitions(s.options.Runtime.View(ctx), store.WorkspaceFrom(ctx)))
+func (s *Server) apiOf(ctx context.Context) discovery.API {
+	if scope, scoped := virtual.ScopeFrom(ctx); scoped {
+		shown := slices.DeleteFunc(slices.Clone(s.definitions), func(d *apiextensionsv1.CustomResourceDefinition) bool {
+			return !slices.Contains(scope.BuiltIn, schema.ParseGroupResource(d.Name))
+		})
+		return discovery.API{Definitions: append(shown, catalog.DefinitionsOf(scope.Custom)...), Only: scope.BuiltIn}
+	}
+	view, workspace := s.options.Runtime.View(ctx), store.WorkspaceFrom(ctx)
+	return discovery.API{Definitions: slices.Concat(s.definitions, s.Catalog.Definitions(view, workspace)), Remotes: s.Catalog.Remotes(view, workspace)}
 }
 
 // Run serves until the context ends, and then lets the requests under way finish. It calls ready once

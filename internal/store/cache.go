@@ -17,7 +17,7 @@ type cache struct {
 	// advanced is closed and replaced whenever revision rises.
 	advanced  chan struct{}
 	objects   *btree.BTreeG[*Object]
-	views     map[viewKey]map[string]*Object
+	views     views
 	history   history
 	observers []func(Change)
 }
@@ -27,7 +27,7 @@ func newCache(defaults []Default) *cache {
 		overlay:  newOverlay(defaults),
 		advanced: make(chan struct{}),
 		objects:  btree.NewG(32, func(a, b *Object) bool { return a.path < b.path }),
-		views:    map[viewKey]map[string]*Object{},
+		views:    newViews(),
 		history:  newHistory(),
 	}
 }

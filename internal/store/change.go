@@ -10,6 +10,8 @@ import (
 type Change struct {
 	Old, New *Object
 	Revision int64
+	// OneOfMany is set on an object that enters or leaves a view with its window, and has not changed itself.
+	OneOfMany bool
 }
 
 // Object returns the new version, or the last one of a deleted object.
@@ -88,7 +90,9 @@ func (c *cache) defaultsIn(namespace Key) []*Object {
 
 func (c *cache) publish(change Change) {
 	workspace := change.Object().Key.Workspace
-	c.history.record(workspace, change, time.Now())
+	now := time.Now()
+	c.history.record(workspace, change, now)
+	c.publishInViews(change, now)
 	if change.New == nil && c.anchor(workspace) == nil {
 		c.history.endWorkspace(workspace)
 	}

@@ -12,6 +12,8 @@ const (
 	historyBytes = 64 << 20
 	// changeOverhead is about what remembering a change costs besides the old value.
 	changeOverhead = 512
+	// viewOverhead is what it costs again in each view, which shares the values.
+	viewOverhead = 128
 )
 
 // ErrExpired means that the changes since a revision are no longer known.
@@ -24,6 +26,7 @@ type history struct {
 	since int64
 	logs  map[string]map[Resource]*changeLog
 	// forgotten is, for each workspace, the last revision of a log that has been dropped.
+	// Views come and go unannounced, so they share one entry.
 	forgotten map[string]int64
 	// aged is the revision of the last change that was forgotten for its age, in any workspace.
 	aged int64
@@ -58,7 +61,14 @@ func (h *history) peek(workspace string, resource Resource) *changeLog {
 	if log := h.logs[workspace][resource]; log != nil {
 		return log
 	}
-	return &changeLog{workspace: workspace, resource: resource, forgotten: max(h.since, h.forgotten[workspace])}
+	return &changeLog{workspace: workspace, resource: resource, forgotten: max(h.since, h.forgotten[forgottenKey(workspace)])}
+}
+
+func forgottenKey(workspace string) string {
+	if IsView(workspace) {
+		return viewPrefix
+	}
+	return workspace
 }
 
 func (h *history) open(workspace string, resource Resource) *changeLog {
@@ -78,10 +88,10 @@ func (h *history) dropIfUnused(log *changeLog) {
 	if len(h.logs[log.workspace]) == 0 {
 		delete(h.logs, log.workspace)
 	}
-	if log.ended {
-		delete(h.forgotten, log.workspace)
+	if key := forgottenKey(log.workspace); log.ended {
+		delete(h.forgotten, key)
 	} else {
-		h.forgotten[log.workspace] = max(h.forgotten[log.workspace], log.forgotten)
+		h.forgotten[key] = max(h.forgotten[key], log.forgotten)
 	}
 }
 
@@ -91,7 +101,9 @@ func (h *history) record(workspace string, change Change, now time.Time) {
 	log.wake()
 
 	entry := remembered{log: log, at: now, bytes: changeOverhead}
-	if change.Old != nil {
+	if IsView(workspace) {
+		entry.bytes = viewOverhead
+	} else if change.Old != nil {
 		entry.bytes += len(change.Old.value)
 	}
 	h.queue = append(h.queue, entry)

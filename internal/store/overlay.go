@@ -22,28 +22,30 @@ type Default struct {
 	Resource Resource
 	// Object must have its apiVersion and kind set, and must not change afterwards.
 	Object Typed
+	// Fill, if set, completes a shallow copy of Object for one workspace. It must give the same result each time.
+	Fill func(workspace string, object Typed)
 }
 
 // overlay holds the defaults by resource, namespace and name.
-type overlay map[Resource]map[string]map[string]Typed
+type overlay map[Resource]map[string]map[string]*Default
 
 func newOverlay(defaults []Default) overlay {
 	o := overlay{}
 	for _, d := range defaults {
 		namespace := d.Object.GetNamespace()
 		if o[d.Resource] == nil {
-			o[d.Resource] = map[string]map[string]Typed{}
+			o[d.Resource] = map[string]map[string]*Default{}
 		}
 		if o[d.Resource][namespace] == nil {
-			o[d.Resource][namespace] = map[string]Typed{}
+			o[d.Resource][namespace] = map[string]*Default{}
 		}
-		o[d.Resource][namespace][d.Object.GetName()] = d.Object
+		o[d.Resource][namespace][d.Object.GetName()] = &d
 	}
 	return o
 }
 
 // template returns the default that has this key, or nil.
-func (o overlay) template(resource Resource, key Key) Typed {
+func (o overlay) template(resource Resource, key Key) *Default {
 	if template := o[resource][key.Namespace][key.Name]; template != nil {
 		return template
 	}
@@ -107,9 +109,12 @@ func (c *cache) computed(resource Resource, key Key) *Object {
 	return from.instantiate(template, resource, key)
 }
 
-func (from *origin) instantiate(template Typed, resource Resource, key Key) *Object {
+func (from *origin) instantiate(template *Default, resource Resource, key Key) *Object {
 	path := resource.path(key)
-	object := shallowCopy(template)
+	object := shallowCopy(template.Object)
+	if template.Fill != nil {
+		template.Fill(key.Workspace, object)
+	}
 	object.SetNamespace(key.Namespace)
 	object.SetUID(types.UID(uuid.NewSHA1(uuid.NameSpaceURL, []byte(string(from.uid)+path)).String()))
 	object.SetCreationTimestamp(from.time)

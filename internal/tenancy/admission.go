@@ -2,7 +2,6 @@ package tenancy
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -11,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/server/admit"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -35,9 +34,9 @@ func (t *Tenancy) Admit(ctx context.Context, a admission.Attributes, _ admission
 	case !ok || a.GetSubresource() != "":
 		return nil
 	case a.GetResource() == tenancyv1alpha1.Workspaces:
-		return edit(object, func(workspace *tenancyv1alpha1.Workspace) error { return t.admitWorkspace(ctx, a, workspace) })
+		return admit.Edit(object, func(workspace *tenancyv1alpha1.Workspace) error { return t.admitWorkspace(ctx, a, workspace) })
 	case a.GetResource() == tenancyv1alpha1.WorkspaceTypes:
-		return edit(object, func(kind *tenancyv1alpha1.WorkspaceType) error { return t.admitType(ctx, a, kind) })
+		return admit.Edit(object, func(kind *tenancyv1alpha1.WorkspaceType) error { return t.admitType(ctx, a, kind) })
 	}
 	return nil
 }
@@ -53,30 +52,6 @@ func (t *Tenancy) Validate(ctx context.Context, a admission.Attributes, _ admiss
 	return nil
 }
 
-func typed[T store.Typed](object runtime.Object) (T, error) {
-	result := store.New[T]()
-	// The way through JSON gives errors that name the field.
-	encoded, err := json.Marshal(object)
-	if err == nil {
-		err = json.Unmarshal(encoded, result)
-	}
-	if err != nil {
-		return result, apierrors.NewBadRequest("this is not a valid " + object.GetObjectKind().GroupVersionKind().Kind + ": " + err.Error())
-	}
-	return result, nil
-}
-
-func edit[T store.Typed](object *unstructured.Unstructured, change func(T) error) error {
-	edited, err := typed[T](object)
-	if err == nil {
-		err = change(edited)
-	}
-	if err == nil {
-		object.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(edited)
-	}
-	return err
-}
-
 func (t *Tenancy) admitType(ctx context.Context, a admission.Attributes, kind *tenancyv1alpha1.WorkspaceType) error {
 	view, workspace := t.runtime.View(ctx), store.WorkspaceFrom(ctx)
 	if t.types.ExtendsItself(view, types.Type{WorkspaceType: kind, Workspace: workspace}) {
@@ -84,6 +59,9 @@ func (t *Tenancy) admitType(ctx context.Context, a admission.Attributes, kind *t
 	}
 	if problems := metav1validation.ValidateLabels(kind.Spec.AdditionalWorkspaceLabels, field.NewPath("spec", "additionalWorkspaceLabels")); len(problems) > 0 {
 		return apierrors.NewInvalid(a.GetKind().GroupKind(), kind.Name, problems)
+	}
+	if err := t.checkDefaultBindings(ctx, a, kind); err != nil {
+		return err
 	}
 	metav1.SetMetaDataAnnotation(&kind.ObjectMeta, corev1alpha1.ClusterAnnotation, workspace)
 	metav1.SetMetaDataAnnotation(&kind.ObjectMeta, corev1alpha1.PathAnnotation, t.directory.PathOf(view, workspace))
@@ -97,7 +75,7 @@ func checkClusterWrite(ctx context.Context, a admission.Attributes) error {
 	if a.GetOldObject() == nil {
 		return refusal
 	}
-	old, err := typed[*corev1alpha1.LogicalCluster](a.GetOldObject())
+	old, err := admit.Typed[*corev1alpha1.LogicalCluster](a.GetOldObject())
 	isAdmin := authz.IsHubAdmin(a.GetUserInfo())
 	switch {
 	case err != nil:
@@ -107,7 +85,7 @@ func checkClusterWrite(ctx context.Context, a admission.Attributes) error {
 	case a.GetSubresource() != "status":
 		return refusal
 	}
-	updated, err := typed[*corev1alpha1.LogicalCluster](a.GetObject())
+	updated, err := admit.Typed[*corev1alpha1.LogicalCluster](a.GetObject())
 	if err != nil {
 		return err
 	}

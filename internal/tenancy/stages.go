@@ -58,16 +58,16 @@ func (s stage) waitsFor(cluster *corev1alpha1.LogicalCluster) []string {
 	return *s.list(&cluster.Status)
 }
 
-func waitingViews(object *store.Object) []string {
+func waitingViews(object *store.Object) []store.Window {
 	cluster, err := store.Decode[*corev1alpha1.LogicalCluster](object)
 	if err != nil {
 		// Its controller reports that.
 		return nil
 	}
-	var views []string
+	var views []store.Window
 	for _, s := range stages() {
 		for _, controller := range s.waitsFor(cluster) {
-			views = append(views, s.view(controller))
+			views = append(views, store.Window{View: s.view(controller), Resource: object.Resource})
 		}
 	}
 	return views

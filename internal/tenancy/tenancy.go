@@ -27,6 +27,7 @@ type Tenancy struct {
 	types      *types.Types
 	bindings   *reconcile.Stored[*rbacv1.ClusterRoleBinding]
 	entrants   entrants
+	defaults   defaultBindings
 	hubURL     string
 }
 
@@ -54,6 +55,7 @@ func New(runtime *reconcile.Runtime, workspaces *directory.Directory, authorizer
 		Finalize:  t.finalizeCluster,
 	})
 	reconcile.Manage(t.types.Table, reconcile.Manager[*tenancyv1alpha1.WorkspaceType]{Name: "workspace type", Reconcile: t.reconcileType})
+	t.addDefaultBindings()
 	runtime.Store().AddViews(workspaces.LogicalClusters.Resource(), waitingViews)
 	return t
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -30,6 +31,7 @@ func (t *Tenancy) reconcileWorkspace(pass *reconcile.Pass, parent string, worksp
 		return t.createCluster(pass, parent, path, workspace)
 	}
 	mirror(workspace, cluster)
+	t.reportDefaultBindings(pass, workspace, cluster)
 	switch cluster.Status.Phase {
 	case corev1alpha1.PhaseReady:
 		setCondition(workspace, tenancyv1alpha1.WorkspaceInitialized, metav1.ConditionTrue, "Initialized", "")
@@ -85,6 +87,9 @@ func (t *Tenancy) addControllers(pass *reconcile.Pass, cluster *corev1alpha1.Log
 		if kind.Spec.Terminator {
 			cluster.Spec.Terminators = append(cluster.Spec.Terminators, kind.Controller())
 		}
+	}
+	if slices.ContainsFunc(lineage, hasDefaultBindings) {
+		cluster.Spec.Initializers = append(cluster.Spec.Initializers, tenancyv1alpha1.APIBindingsInitializer)
 	}
 	return err
 }

@@ -19,6 +19,7 @@ import (
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/server/admit"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -32,7 +33,7 @@ func (t *Tenancy) admitWorkspace(ctx context.Context, a admission.Attributes, wo
 		workspace.Spec.Type = nil
 	}
 	if a.GetOperation() == admission.Update {
-		old, err := typed[*tenancyv1alpha1.Workspace](a.GetOldObject())
+		old, err := admit.Typed[*tenancyv1alpha1.Workspace](a.GetOldObject())
 		if err != nil {
 			return err
 		}

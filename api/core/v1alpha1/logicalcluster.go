@@ -12,7 +12,8 @@ const (
 	Root = "root"
 	// PathAnnotation on a LogicalCluster gives its workspace's full path, such as root:org:team.
 	PathAnnotation = "kcp.io/path"
-	// ClusterAnnotation gives the ID of the workspace that holds a Workspace or a LogicalCluster.
+	// ClusterAnnotation gives the ID of the workspace that holds an object of one of kcp's kinds or of a bound one, or
+	// any object that is read through a virtual workspace.
 	ClusterAnnotation = "kcp.io/cluster"
 	// LogicalClusterFinalizer keeps a deleted LogicalCluster until its workspace is purged.
 	LogicalClusterFinalizer = "core.kcp.io/logicalcluster-deletion"

@@ -8,6 +8,12 @@ import (
 const (
 	// TypeAnnotation on a LogicalCluster gives its workspace's type, as in root:universal.
 	TypeAnnotation = "internal.tenancy.kcp.io/type"
+	// APIBindingsInitializer is the initializer by which a workspace waits for its type's default bindings.
+	APIBindingsInitializer = "system:apibindings"
+	// MaintainBindings is the DefaultAPIBindingLifecycle that keeps default bindings as they should be.
+	MaintainBindings = "Maintain"
+	// APIBindingsInitialized is the condition of a Workspace that its default bindings are bound.
+	APIBindingsInitialized = "APIBindingsInitialized"
 	// VirtualWorkspaceURLsReady is the condition that a type's status lists its virtual workspaces.
 	VirtualWorkspaceURLsReady = "VirtualWorkspaceURLsReady"
 )
@@ -62,12 +68,14 @@ type WorkspaceTypeSpec struct {
 	// LimitAllowedParents restricts the type of a workspace's parent.
 	// +optional
 	LimitAllowedParents *WorkspaceTypeSelector `json:"limitAllowedParents,omitempty"`
-	// DefaultAPIBindings may name root's tenancy.kcp.io and topology.kcp.io. They need no binding.
+	// DefaultAPIBindings are bound in each new workspace before it is ready, with all their claims accepted.
+	// Adding one needs the verb "bind" on its export.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	DefaultAPIBindings []APIExportReference `json:"defaultAPIBindings,omitempty"`
-	// DefaultAPIBindingLifecycle makes no difference to those two.
+	// DefaultAPIBindingLifecycle with Maintain keeps those bindings as the type and the exports now have them,
+	// in the workspaces that are made from then on. The default is InitializeOnly.
 	// +optional
 	// +kubebuilder:validation:Enum=InitializeOnly;Maintain
 	DefaultAPIBindingLifecycle string `json:"defaultAPIBindingLifecycle,omitempty"`
@@ -96,9 +104,8 @@ type WorkspaceTypeSelector struct {
 }
 
 // APIExportReference names an exported API.
-//
-// +kubebuilder:validation:XValidation:rule="self.export in ['tenancy.kcp.io', 'topology.kcp.io'] && (!has(self.path) || size(self.path) == 0 || self.path == 'root')",message="the only exports are root's tenancy.kcp.io and topology.kcp.io"
 type APIExportReference struct {
+	// Path is the export's workspace. It defaults to the type's own.
 	// +optional
 	Path   string `json:"path,omitempty"`
 	Export string `json:"export"`

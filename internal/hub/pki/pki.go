@@ -48,6 +48,8 @@ type Pair struct {
 type PKI struct {
 	CA, ClientCA   *Pair
 	Serving, Admin *Pair
+	// FrontProxy has the key from which each workspace's front-proxy authority is derived. It signs nothing itself.
+	FrontProxy *Pair
 }
 
 // Load reads a directory's certificates and makes those that are missing. It replaces the hub's own if
@@ -62,6 +64,9 @@ func Load(dir string, hosts []string) (*PKI, error) {
 		return nil, err
 	}
 	if p.ClientCA, err = authority(dir, "client-ca"); err != nil {
+		return nil, err
+	}
+	if p.FrontProxy, err = authority(dir, "front-proxy"); err != nil {
 		return nil, err
 	}
 	if p.Serving, err = signed(dir, "serving", p.CA, servingTemplate(hosts), hosts); err != nil {

@@ -2,7 +2,8 @@
 //
 // It keeps no graph of its own. The store's changes arrive in order, so an owner that was written
 // before its dependent is always seen first, and a missing owner needs no second look. An owner of a
-// kind that the workspace does not serve is in doubt, and keeps its dependents.
+// kind that the workspace does not serve is in doubt, and keeps its dependents. So does one that another
+// server keeps, until that server says that it is gone.
 package collector
 
 import (
@@ -41,10 +42,14 @@ type ownerID struct {
 }
 
 type collector struct {
+	runtime    *reconcile.Runtime
 	catalog    *catalog.Catalog
 	dependents *reconcile.Index[ownerID, reconcile.Address, links]
 	// found remembers where each dependent's owners were, for when their kind is deleted along with them.
 	found *reconcile.Table[edge, reconcile.Address]
+	// sought are the owners that other servers keep, and lost those of them that are gone.
+	sought *reconcile.Table[edge, remoteOwner]
+	lost   *reconcile.Table[remoteOwner, struct{}]
 }
 
 type edge struct {
@@ -55,7 +60,13 @@ type edge struct {
 // Register adds the collector, and the one for Pods that no kubelet will finish.
 func Register(runtime *reconcile.Runtime, kinds *catalog.Catalog) {
 	linked := reconcile.NewMetadataTable(runtime, linksOf)
-	c := &collector{catalog: kinds, found: reconcile.NewTable[edge, reconcile.Address](runtime, nil)}
+	c := &collector{
+		runtime: runtime,
+		catalog: kinds,
+		found:   reconcile.NewTable[edge, reconcile.Address](runtime, nil),
+		sought:  reconcile.NewTable[edge, remoteOwner](runtime, nil),
+		lost:    reconcile.NewTable[remoteOwner, struct{}](runtime, nil),
+	}
 	c.dependents = reconcile.NewIndex(linked, func(address reconcile.Address, l links) []ownerID {
 		owners := make([]ownerID, len(l.owners))
 		for i, owner := range l.owners {
@@ -68,6 +79,11 @@ func Register(runtime *reconcile.Runtime, kinds *catalog.Catalog) {
 		Run:  c.run,
 		Lane: func(address reconcile.Address) string { return address.Workspace },
 	}, linked)
+	reconcile.Register(runtime, reconcile.Controller[remoteOwner]{
+		Name: "remote owners",
+		Run:  c.seek,
+		Lane: func(owner remoteOwner) string { return owner.workspace },
+	}, reconcile.NewIndex(c.sought, func(_ edge, owner remoteOwner) []remoteOwner { return []remoteOwner{owner} }))
 	registerPods(runtime)
 }
 

@@ -46,7 +46,7 @@ func (c *collector) followOwners(pass *reconcile.Pass, object *item) error {
 func (c *collector) stateOf(pass *reconcile.Pass, dependent *item, owner metav1.OwnerReference) (ownerState, error) {
 	address, known := c.locate(pass, dependent, owner)
 	if !known {
-		return holding, nil
+		return c.stateOfRemote(pass, dependent, owner), nil
 	}
 	c.found.Put(pass, edge{dependent.address, owner.UID}, address)
 	stored := pass.Object(address.Resource, address.Key)

@@ -5,8 +5,6 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/catalog"
@@ -32,7 +30,7 @@ func (d *Definitions) cleanUp(pass *reconcile.Pass, key store.Key) error {
 		return err
 	}
 	progress := condition{Type: apiextensionsv1.Terminating, Status: apiextensionsv1.ConditionTrue, Reason: "InstanceDeletionInProgress", Message: "waiting for its objects to go"}
-	failure := d.deleteObjects(pass, key.Workspace, resource, objects)
+	failure := d.catalog.DeleteAll(pass, key.Workspace, resource, objects)
 	if failure != nil {
 		progress.Reason, progress.Message = "InstanceDeletionFailed", failure.Error()
 	}
@@ -41,27 +39,4 @@ func (d *Definitions) cleanUp(pass *reconcile.Pass, key store.Key) error {
 		return err
 	}
 	return reconcile.Quiet(failure)
-}
-
-func (d *Definitions) deleteObjects(pass *reconcile.Pass, workspace string, resource store.Resource, objects []*store.Object) error {
-	kind, served := d.catalog.KindAt(pass, workspace, resource)
-	if !served {
-		return pass.Discard(objects)
-	}
-	namespaces := sets.New[string]()
-	for _, object := range objects {
-		meta, err := object.Meta()
-		if err != nil {
-			return err
-		}
-		if meta.GetDeletionTimestamp() == nil {
-			namespaces.Insert(object.Key.Namespace)
-		}
-	}
-	for _, namespace := range sets.List(namespaces) {
-		if err := pass.Delete(kind.GroupVersionResource(), store.Key{Workspace: workspace, Namespace: namespace}, metav1.DeleteOptions{}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -15,18 +15,20 @@ import (
 	"k8s.io/apiserver/pkg/util/webhook"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 )
 
 type condition = apiextensionsv1.CustomResourceDefinitionCondition
 
-// reconcileGroup gives each definition of a group the names that no other holds, oldest first.
+// reconcileGroup gives each definition of a group the names that no other and no binding holds, oldest first.
 func (d *Definitions) reconcileGroup(pass *reconcile.Pass, group apiGroup) error {
 	all := slices.SortedFunc(maps.Values(d.byGroup.List(pass, group)), func(a, b *definition) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
+	bound := slices.DeleteFunc(catalog.DefinitionsOf(d.catalog.AllBound(pass, group.workspace)), func(b *definition) bool { return b.Spec.Group != group.name })
 	var failure error
 	for i, crd := range all {
-		updated := withStatus(crd, slices.Concat(all[:i], all[i+1:]))
+		updated := withStatus(crd, slices.Concat(all[:i], all[i+1:], bound))
 		if equality.Semantic.DeepEqual(crd.Status, updated.Status) {
 			continue
 		}

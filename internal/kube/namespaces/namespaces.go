@@ -1,6 +1,6 @@
 // Package namespaces gives namespaces their life cycle: objects need one that is alive, and a deleted
 // one is emptied before it goes. It reads what a namespace holds from the store, so it needs no
-// discovery and sends no request for a resource that has nothing there.
+// discovery and sends no request for a resource that has nothing there. Only other servers must be asked.
 package namespaces
 
 import (
@@ -48,22 +48,23 @@ func (n *Namespaces) empty(pass *reconcile.Pass, key store.Key) error {
 	}
 	namespace = namespace.DeepCopy()
 	resources := pass.Resources(key.Workspace, key.Name)
-	if len(resources) == 0 {
-		namespace.Spec.Finalizers = slices.DeleteFunc(namespace.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
-		_, err := n.table.UpdateSubresource(pass, key.Workspace, namespace, "finalize")
-		return err
-	}
+	left := remains{objects: map[string]int{}, finalizers: map[string]int{}}
 	// Pods go first, so that none outlives the policies and secrets that it runs under.
 	if pods := (store.Resource{Name: "pods"}); slices.Contains(resources, pods) {
 		resources = []store.Resource{pods}
 	}
-	left := remains{objects: map[string]int{}, finalizers: map[string]int{}}
 	for _, resource := range resources {
 		left.failure = errors.Join(left.failure, n.deleteAll(pass, resource, key, &left))
 	}
 	if left.deleting && left.failure == nil {
 		// What these deletions change brings another run.
 		return nil
+	}
+	n.emptyRemotes(pass, key, &left)
+	if len(resources)+len(left.objects)+len(left.undiscovered) == 0 && left.failure == nil {
+		namespace.Spec.Finalizers = slices.DeleteFunc(namespace.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
+		_, err := n.table.UpdateSubresource(pass, key.Workspace, namespace, "finalize")
+		return err
 	}
 	left.report(&namespace.Status)
 	if _, err := n.table.UpdateStatus(pass, key.Workspace, namespace); err != nil {

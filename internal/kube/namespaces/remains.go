@@ -15,6 +15,8 @@ import (
 // remains is what keeps a terminating namespace from going.
 type remains struct {
 	objects, finalizers map[string]int
+	// undiscovered are the group versions of other servers that cannot be asked, each with the reason.
+	undiscovered []string
 	// deleting is set if this run asked for deletions.
 	deleting bool
 	failure  error
@@ -33,6 +35,11 @@ func (r *remains) report(status *corev1.NamespaceStatus) {
 	if r.failure != nil {
 		failure = "Failed to delete all resource types: " + r.failure.Error()
 	}
+	var undiscovered string
+	if len(r.undiscovered) > 0 {
+		undiscovered = "Discovery failed for some groups: " + strings.Join(r.undiscovered, "; ")
+	}
+	setCondition(status, corev1.NamespaceDeletionDiscoveryFailure, "DiscoveryFailed", "ResourcesDiscovered", undiscovered)
 	setCondition(status, corev1.NamespaceDeletionContentFailure, "ContentDeletionFailed", "ContentDeleted", failure)
 	setCondition(status, corev1.NamespaceContentRemaining, "SomeResourcesRemain", "ContentRemoved",
 		describe("Some resources are remaining: ", "%s has %d resource instances", r.objects))

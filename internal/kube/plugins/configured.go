@@ -3,6 +3,7 @@ package plugins
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/client-go/informers"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/server/idle"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -21,8 +23,13 @@ const keepUnused = time.Minute
 
 // configuration is one of the resources that a plugin is configured by.
 type configuration struct {
-	name    string
-	provide func(informers.SharedInformerFactory, []*store.Object) error
+	name   string
+	empty  store.Typed
+	decode func(*store.Object) (store.Typed, error)
+}
+
+func configurationOf[T store.Typed](name string) configuration {
+	return configuration{name, store.New[T](), func(object *store.Object) (store.Typed, error) { return store.Decode[T](object) }}
 }
 
 // configured runs a plugin in the workspaces that have objects to configure it.
@@ -58,22 +65,33 @@ func (c *configured) isExempt(ctx context.Context, a admission.Attributes) bool 
 		authn.IsHub(ctx) && (strings.HasSuffix(group, ".kcp.io") || strings.HasSuffix(group, ".atoll.dev"))
 }
 
-// with calls use with the plugin for the workspace's present configuration, if there is any.
+// with calls use with the plugin for the workspace's present configuration, if there is any. For a bound resource
+// it then does the same with the provider's.
 func (c *configured) with(ctx context.Context, a admission.Attributes, use func(admission.Interface) error) error {
 	if c.isExempt(ctx, a) {
 		return nil
 	}
-	workspace := store.WorkspaceFrom(ctx)
-	objects, version := make([][]*store.Object, len(c.resources)), []byte(workspace)
-	for i, resource := range c.resources {
-		if objects[i] = c.environment.Runtime.Store().List(store.Resource{Group: admissionv1.GroupName, Name: resource.name}, workspace, ""); len(objects[i]) == 0 {
-			return nil
-		}
-		for _, object := range objects[i] {
-			version = fmt.Appendf(version, " %d", object.Revision)
-		}
+	view, workspace := c.environment.Runtime.View(ctx), store.WorkspaceFrom(ctx)
+	if err := c.withThatOf(view, workspace, a, use); err != nil {
+		return err
 	}
-	current, release, err := c.instances.Use(string(version), func() (instance, error) { return c.start(workspace, objects) })
+	if _, provider, governed := c.environment.Catalog.Provider(view, workspace, a.GetResource().GroupResource()); governed && provider != workspace {
+		return c.withThatOf(view, provider, a, use)
+	}
+	return nil
+}
+
+func (c *configured) withThatOf(view *reconcile.Pass, owner string, a admission.Attributes, use func(admission.Interface) error) error {
+	loaded, err := c.load(view, owner)
+	if err != nil || loaded == nil {
+		return err
+	}
+	// One instance serves all of a provider's consumers, unless it looks into their workspaces.
+	at := place{owner: owner, subject: store.WorkspaceFrom(view)}
+	if at.subject != owner && !slices.ContainsFunc(slices.Concat(loaded.objects...), looksAround) {
+		at.subject = ""
+	}
+	current, release, err := c.instances.Use(fmt.Sprint(at, loaded.revisions, loaded.inert), func() (instance, error) { return c.start(at, loaded) })
 	if err != nil {
 		return fmt.Errorf("loading the workspace's %s: %w", c.resources[0].name, err)
 	}
@@ -84,16 +102,49 @@ func (c *configured) with(ctx context.Context, a admission.Attributes, use func(
 	return use(current.plugin)
 }
 
-func (c *configured) start(workspace string, objects [][]*store.Object) (instance, error) {
+// settings are the objects that configure a plugin in a workspace, by resource.
+type settings struct {
+	objects   [][]store.Typed
+	revisions []int64
+	inert     inertServices
+}
+
+// load returns nil if a workspace lacks the objects of any of the plugin's resources.
+func (c *configured) load(view *reconcile.Pass, workspace string) (*settings, error) {
+	var loaded settings
+	for _, resource := range c.resources {
+		stored := view.Objects(store.Resource{Group: admissionv1.GroupName, Name: resource.name}, workspace, "")
+		if len(stored) == 0 {
+			return nil, nil
+		}
+		objects := make([]store.Typed, len(stored))
+		for i, object := range stored {
+			var err error
+			if objects[i], err = resource.decode(object); err != nil {
+				return nil, err
+			}
+			loaded.revisions = append(loaded.revisions, object.Revision)
+			loaded.inert = append(loaded.inert, c.environment.inertServices(view, workspace, servicesOf(objects[i]))...)
+		}
+		loaded.objects = append(loaded.objects, objects)
+	}
+	return &loaded, nil
+}
+
+func (c *configured) start(at place, loaded *settings) (instance, error) {
 	plugin, err := c.newPlugin()
 	if err != nil {
 		return instance{}, err
 	}
-	stop, err := c.environment.initialize(plugin, workspace, func(factory informers.SharedInformerFactory) error {
+	stop, err := c.environment.initialize(plugin, at, func(factory informers.SharedInformerFactory) error {
 		for i, resource := range c.resources {
-			if err := resource.provide(factory, objects[i]); err != nil {
-				return err
+			indexer := newIndexer()
+			for _, object := range loaded.objects[i] {
+				if err := indexer.Add(loaded.inert.active(object)); err != nil {
+					return err
+				}
 			}
+			provide(factory, resource.empty, indexer)
 		}
 		return nil
 	})

@@ -21,7 +21,6 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
 
@@ -41,33 +40,35 @@ type Environment struct {
 // Configurable returns the checks that a workspace's administrators configure, in Kubernetes' order.
 func (e Environment) Configurable() []admission.Interface {
 	return []admission.Interface{
+		inertWarning{admission.NewHandler(admission.Create, admission.Update), e},
 		patient{mutating{e.configured(
 			func() (admission.Interface, error) { return mutatingpolicy.NewPlugin(nil) },
-			configuration{"mutatingadmissionpolicies", provideObjects[*admissionv1.MutatingAdmissionPolicy]},
-			configuration{"mutatingadmissionpolicybindings", provideObjects[*admissionv1.MutatingAdmissionPolicyBinding]},
+			configurationOf[*admissionv1.MutatingAdmissionPolicy]("mutatingadmissionpolicies"),
+			configurationOf[*admissionv1.MutatingAdmissionPolicyBinding]("mutatingadmissionpolicybindings"),
 		)}},
 		mutating{e.configured(
 			func() (admission.Interface, error) { return mutatingwebhook.NewMutatingWebhook(nil) },
-			configuration{"mutatingwebhookconfigurations", provideObjects[*admissionv1.MutatingWebhookConfiguration]},
+			configurationOf[*admissionv1.MutatingWebhookConfiguration]("mutatingwebhookconfigurations"),
 		)},
 		validating{e.configured(
 			func() (admission.Interface, error) { return validatingpolicy.NewPlugin(nil) },
-			configuration{"validatingadmissionpolicies", provideObjects[*admissionv1.ValidatingAdmissionPolicy]},
-			configuration{"validatingadmissionpolicybindings", provideObjects[*admissionv1.ValidatingAdmissionPolicyBinding]},
+			configurationOf[*admissionv1.ValidatingAdmissionPolicy]("validatingadmissionpolicies"),
+			configurationOf[*admissionv1.ValidatingAdmissionPolicyBinding]("validatingadmissionpolicybindings"),
 		)},
 		validating{e.configured(
 			func() (admission.Interface, error) { return validatingwebhook.NewValidatingAdmissionWebhook(nil) },
-			configuration{"validatingwebhookconfigurations", provideObjects[*admissionv1.ValidatingWebhookConfiguration]},
+			configurationOf[*admissionv1.ValidatingWebhookConfiguration]("validatingwebhookconfigurations"),
 		)},
 	}
 }
 
-// initialize ties a plugin to a workspace. A policy's parameters are watched until stop is called.
-func (e Environment) initialize(plugin admission.Interface, workspace string, configure func(informers.SharedInformerFactory) error) (stop func(), err error) {
-	client, clientErr := kubernetes.NewForConfig(e.Runtime.Config(workspace))
+// initialize ties a plugin to a place. A policy's parameters are watched until stop is called.
+func (e Environment) initialize(plugin admission.Interface, at place, configure func(informers.SharedInformerFactory) error) (stop func(), err error) {
+	workspace := at.owner
+	client, clientErr := at.client(e.Runtime)
 	dynamicClient, dynamicErr := dynamic.NewForConfig(e.Runtime.Config(workspace))
 	factory := informers.NewSharedInformerFactory(client, 0)
-	provide(factory, &corev1.Namespace{}, liveNamespaces{store: e.Runtime.Store(), workspace: workspace})
+	provide(factory, &corev1.Namespace{}, at.namespaces(e.Runtime.Store()))
 	if err := errors.Join(clientErr, dynamicErr, configure(factory)); err != nil {
 		return nil, err
 	}

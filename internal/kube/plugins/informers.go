@@ -52,9 +52,13 @@ func provide(factory informers.SharedInformerFactory, kind runtime.Object, index
 	})
 }
 
+func newIndexer() cache.Indexer {
+	return cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+}
+
 // provideObjects makes a factory answer for a kind with these objects.
 func provideObjects[T store.Typed](factory informers.SharedInformerFactory, objects []*store.Object) error {
-	indexer := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+	indexer := newIndexer()
 	for _, object := range objects {
 		typed, err := store.Decode[T](object)
 		if err == nil {

@@ -20,7 +20,14 @@ import (
 // workspace: elsewhere they have a name that says so, as in kcp, and none of their groups.
 func Abroad(ctx context.Context) user.Info {
 	u, _ := request.UserFrom(ctx)
-	if !IsLocal(ctx) {
+	return abroad(ctx, u)
+}
+
+func abroad(ctx context.Context, u user.Info) user.Info {
+	if g, visits := ctx.Value(grantKey{}).(grant); visits && g.visitor != nil && g.to == u.GetName() {
+		return g.visitor
+	}
+	if !isLocal(ctx, u) {
 		return u
 	}
 	workspace := store.WorkspaceFrom(ctx)
@@ -34,6 +41,10 @@ func Abroad(ctx context.Context) user.Info {
 // IsLocal reports whether a request's user exists only in the request's workspace.
 func IsLocal(ctx context.Context) bool {
 	u, _ := request.UserFrom(ctx)
+	return isLocal(ctx, u)
+}
+
+func isLocal(ctx context.Context, u user.Info) bool {
 	return isVisit(ctx) || strings.HasPrefix(u.GetName(), serviceaccount.ServiceAccountUsernamePrefix) || authn.IsImpersonated(ctx, u) && !IsHubAdmin(authn.Caller(ctx))
 }
 
@@ -54,12 +65,19 @@ type grantKey struct{}
 type grant struct {
 	to    string
 	rules []rbacv1.PolicyRule
+	// visitor is who the user is elsewhere, if anyone.
+	visitor user.Info
 }
 
 // Visit returns the context of a request that acts in a workspace as u, who may do there what these rules
 // allow besides what its RBAC does. u has no standing in any other workspace.
 func Visit(ctx context.Context, workspace string, u user.Info, rules []rbacv1.PolicyRule) context.Context {
 	return context.WithValue(request.WithUser(store.WithWorkspace(ctx, workspace), u), grantKey{}, grant{to: u.GetName(), rules: rules})
+}
+
+// VisitOnBehalf is Visit for a user who stands for the request's, and has that one's standing in other workspaces.
+func VisitOnBehalf(ctx context.Context, workspace string, u user.Info, rules []rbacv1.PolicyRule) context.Context {
+	return context.WithValue(Visit(ctx, workspace, u, rules), grantKey{}, grant{to: u.GetName(), rules: rules, visitor: Abroad(ctx)})
 }
 
 func isGranted(ctx context.Context, action authorizer.Attributes) bool {

@@ -5,6 +5,7 @@
 //  3. The user must be able to enter the workspace. One that does not exist gives the same refusal.
 //  4. Nobody may impersonate their way to the hub's administrators.
 //  5. The workspace's own RBAC decides. Nothing is inherited from its parents.
+//  6. For a bound resource, its export's maximal permission policy must agree.
 package authz
 
 import (
@@ -18,6 +19,7 @@ import (
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/authn"
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -33,8 +35,9 @@ const (
 type Authorizer struct {
 	authorizer.AuthorizerFunc
 
-	policy *policy
-	rbac   *rbac.RBACAuthorizer
+	policy  *policy
+	rbac    *rbac.RBACAuthorizer
+	catalog *catalog.Catalog
 }
 
 // New returns an authorizer that reads each workspace's roles and bindings from the runtime's store.
@@ -68,7 +71,13 @@ func (a *Authorizer) decide(ctx context.Context, request authorizer.Attributes) 
 	case !request.IsResourceRequest() && strings.HasPrefix(request.GetPath(), RoutePrefix):
 		return authorizer.DecisionAllow, "", nil
 	}
-	return a.rbac.Authorize(ctx, request)
+	decision, reason, err := a.rbac.Authorize(ctx, request)
+	if decision == authorizer.DecisionAllow {
+		if refusal := a.providerRefusal(ctx, request); refusal != "" {
+			return authorizer.DecisionDeny, refusal, nil
+		}
+	}
+	return decision, reason, err
 }
 
 func impersonatesHubAdmin(request authorizer.Attributes) bool {

@@ -4,19 +4,13 @@ package backend
 
 import (
 	"context"
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/ptr"
 
 	"github.com/atoll-dev/atoll/internal/egress"
 	"github.com/atoll-dev/atoll/internal/reconcile"
@@ -29,6 +23,7 @@ type Backends struct {
 	dialer   *egress.Dialer
 	services *reconcile.Stored[*corev1.Service]
 	slices   *reconcile.Stored[*discoveryv1.EndpointSlice]
+	members  func(*reconcile.Pass, store.Key) []Member
 }
 
 // New returns the backends of all workspaces.
@@ -41,58 +36,26 @@ func New(runtime *reconcile.Runtime, dialer *egress.Dialer) *Backends {
 	}
 }
 
-// Resolve returns a host and port behind a Service: its external name, or one of its ready endpoints.
-// A workspace has no network, so a cluster IP leads nowhere.
-func (b *Backends) Resolve(pass *reconcile.Pass, key store.Key, port int32) (string, error) {
-	service, ok := b.services.Get(pass, key)
-	if !ok {
-		return "", fmt.Errorf("service %q not found", key.Name)
-	}
-	if service.Spec.Type == corev1.ServiceTypeExternalName {
-		return net.JoinHostPort(service.Spec.ExternalName, strconv.Itoa(int(port))), nil
-	}
-	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port })
-	if i < 0 {
-		return "", fmt.Errorf("no service port %d found for service %q", port, key.Name)
-	}
-	var addresses []string
-	for _, slice := range b.slices.List(pass, key.Workspace, key.Namespace) {
-		if slice.Labels[discoveryv1.LabelServiceName] == key.Name {
-			addresses = append(addresses, readyAddresses(slice, service.Spec.Ports[i].Name)...)
-		}
-	}
-	if len(addresses) == 0 {
-		return "", fmt.Errorf("no endpoints available for service %q; in a workspace it needs an EndpointSlice, or the type ExternalName", key.Name)
-	}
-	return addresses[rand.IntN(len(addresses))], nil
-}
-
-func readyAddresses(slice *discoveryv1.EndpointSlice, portName string) []string {
-	var addresses []string
-	for _, port := range slice.Ports {
-		if ptr.Deref(port.Name, "") != portName || port.Port == nil {
-			continue
-		}
-		for _, endpoint := range slice.Endpoints {
-			if ptr.Deref(endpoint.Conditions.Ready, true) {
-				addresses = append(addresses, net.JoinHostPort(endpoint.Addresses[0], strconv.Itoa(int(*port.Port))))
-			}
-		}
-	}
-	return addresses
-}
-
 // Services returns upstream's view of one workspace's Services.
-func (b *Backends) Services(workspace string) webhook.ServiceResolver { return resolver{b, workspace} }
+func (b *Backends) Services(workspace string) webhook.ServiceResolver {
+	return resolver{backends: b, workspace: workspace}
+}
+
+// onMembers stands for the address of a Service that only members can reach.
+const onMembers = "members.invalid"
 
 type resolver struct {
-	backends  *Backends
-	workspace string
+	backends       *Backends
+	workspace      string
+	throughMembers bool
 }
 
 func (r resolver) ResolveEndpoint(namespace, name string, port int32) (*url.URL, error) {
-	view := r.backends.runtime.View(context.Background())
-	host, err := r.backends.Resolve(view, store.Key{Workspace: r.workspace, Namespace: namespace, Name: name}, port)
+	view, key := r.backends.runtime.View(context.Background()), store.Key{Workspace: r.workspace, Namespace: namespace, Name: name}
+	if r.throughMembers && r.backends.IsInert(view, key) {
+		return &url.URL{Scheme: "https", Host: onMembers}, nil
+	}
+	host, err := r.backends.Resolve(view, key, port)
 	return &url.URL{Scheme: "https", Host: host}, err
 }
 

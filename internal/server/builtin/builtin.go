@@ -34,6 +34,7 @@ import (
 	genericserver "k8s.io/apiserver/pkg/server"
 	serverstorage "k8s.io/apiserver/pkg/server/storage"
 	"k8s.io/client-go/discovery"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	admissionrest "k8s.io/kubernetes/pkg/registry/admissionregistration/rest"
 	appsrest "k8s.io/kubernetes/pkg/registry/apps/rest"
@@ -102,6 +103,7 @@ func New(c Config) (*APIs, error) {
 func (c Config) providers() []provider {
 	return []provider{
 		c.core,
+		apiServices,
 		appsrest.StorageProvider{}.NewRESTStorage,
 		eventsrest.RESTStorageProvider{TTL: c.EventTTL}.NewRESTStorage,
 		c.authentication,
@@ -146,6 +148,7 @@ func served() *serverstorage.ResourceConfig {
 		networkingv1.SchemeGroupVersion, nodev1.SchemeGroupVersion, policyv1.SchemeGroupVersion,
 		rbacv1.SchemeGroupVersion, schedulingv1.SchemeGroupVersion, storagev1.SchemeGroupVersion,
 		certificatesv1.SchemeGroupVersion, flowcontrolv1.SchemeGroupVersion, migrationv1.SchemeGroupVersion, resourcev1.SchemeGroupVersion,
+		apiregistrationv1.SchemeGroupVersion,
 	)
 	// A workspace has no network, so these would configure nothing.
 	config.DisableResources(networkingv1.SchemeGroupVersion.WithResource("ipaddresses"), networkingv1.SchemeGroupVersion.WithResource("servicecidrs"))
@@ -163,7 +166,7 @@ func (a *APIs) GroupNames() sets.Set[string] {
 
 // MetaSchemas returns the schemas that a custom resource's own can refer to. The groups must be installed.
 func (a *APIs) MetaSchemas() map[string]*spec.Schema {
-	schemas := maps.Clone(a.Groups[0].StaticOpenAPISpec)
+	schemas := maps.Clone(a.Core.StaticOpenAPISpec)
 	maps.DeleteFunc(schemas, func(name string, _ *spec.Schema) bool { return !strings.HasPrefix(name, "io.k8s.apimachinery.") })
 	return schemas
 }

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/registry/rest"
 	genericserver "k8s.io/apiserver/pkg/server"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	aggregatorscheme "k8s.io/kube-aggregator/pkg/apiserver/scheme"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
 	// These register the kinds of the served groups, and of those that they refer to.
@@ -63,9 +65,14 @@ func storageVersion(group string) schema.GroupVersion {
 
 func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.Object) (generic.RESTOptions, error) {
 	version := storageVersion(resource.Group)
-	// The store decodes protobuf only for the kinds that client-go knows, so definitions are kept as JSON.
-	codec := extensionsserver.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)
-	if resource.Group != apiextensionsv1.GroupName {
+	var codec runtime.Codec
+	switch resource.Group {
+	// The store decodes protobuf only for the kinds that client-go knows, so these two are kept as JSON.
+	case apiextensionsv1.GroupName:
+		codec = extensionsserver.Codecs.LegacyCodec(version)
+	case apiregistrationv1.GroupName:
+		codec = aggregatorscheme.Codecs.LegacyCodec(version)
+	default:
 		codec = legacyscheme.Codecs.CodecForVersions(o.protobuf, legacyscheme.Codecs.UniversalDeserializer(), version, runtime.InternalGroupVersioner)
 	}
 	return registry.Options(o.store, store.ResourceOf(resource), codec, version), nil

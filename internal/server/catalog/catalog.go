@@ -1,24 +1,18 @@
-// Package catalog tells which kinds a workspace serves. It does not import the server, so features
-// can read it cheaply.
+// Package catalog tells which kinds a workspace serves: the built-in ones, those that it defines, those that it
+// binds, and those of other servers. It does not import the server, so features can read it cheaply.
 package catalog
 
 import (
 	"slices"
 
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
-
-// DefinedIdentity is the identity under which the objects of a workspace's own definitions are stored.
-const DefinedIdentity = "crd"
-
-// Definitions is the resource of CustomResourceDefinitions.
-var Definitions = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 
 // Kind is a kind whose objects are stored, in the version that they are stored in. If a definition does
 // not serve that version, it is one that it serves.
@@ -44,6 +38,11 @@ type Catalog struct {
 	builtIn     []Kind
 	groups      sets.Set[string]
 	definitions *reconcile.Stored[*apiextensionsv1.CustomResourceDefinition]
+	bindings    *reconcile.Stored[*apisv1alpha2.APIBinding]
+	exports     *reconcile.Stored[*apisv1alpha2.APIExport]
+	// Retained has a definition for each schema that is exported or bound, at its RetainedKey.
+	Retained *reconcile.Stored[*apiextensionsv1.CustomResourceDefinition]
+	remotes  func(*reconcile.Pass, string) []Remote
 }
 
 // New returns a catalog of the given kinds, which are built into every workspace, and of those that each defines.
@@ -53,14 +52,22 @@ func New(runtime *reconcile.Runtime, builtIn []Kind, moreGroups ...string) *Cata
 	for _, kind := range builtIn {
 		groups.Insert(kind.Group)
 	}
-	return &Catalog{builtIn: slices.Clip(builtIn), groups: groups, definitions: reconcile.NewStored[*apiextensionsv1.CustomResourceDefinition](runtime, Definitions)}
+	return &Catalog{
+		builtIn:     slices.Clip(builtIn),
+		groups:      groups,
+		definitions: reconcile.NewStored[*apiextensionsv1.CustomResourceDefinition](runtime, Definitions),
+		bindings:    reconcile.NewStored[*apisv1alpha2.APIBinding](runtime, apisv1alpha2.APIBindings),
+		exports:     reconcile.NewStored[*apisv1alpha2.APIExport](runtime, apisv1alpha2.APIExports),
+		Retained:    reconcile.NewStored[*apiextensionsv1.CustomResourceDefinition](runtime, retainedSchemas),
+		remotes:     func(*reconcile.Pass, string) []Remote { return nil },
+	}
 }
 
 // Kinds returns the kinds of a workspace, built-in ones first. The caller must not change the slice.
 func (c *Catalog) Kinds(pass *reconcile.Pass, workspace string) []Kind {
 	kinds := c.builtIn
-	for _, definition := range c.Definitions(pass, workspace) {
-		if kind, served := KindOf(definition, DefinedIdentity); served {
+	for _, defined := range c.AllDefined(pass, workspace) {
+		if kind, served := defined.Kind(); served {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -69,22 +76,27 @@ func (c *Catalog) Kinds(pass *reconcile.Pass, workspace string) []Kind {
 
 // KindAt returns the kind that a workspace stores in a resource, and whether it serves one there.
 func (c *Catalog) KindAt(pass *reconcile.Pass, workspace string, resource store.Resource) (Kind, bool) {
-	if resource.Identity != DefinedIdentity {
-		return first(c.builtIn, func(k Kind) bool { return k.Resource == resource })
+	kind, served := c.KindServedAs(pass, workspace, resource.GroupResource())
+	if !served || kind.Resource != resource {
+		return Kind{}, false
 	}
-	if definition, ok := c.Definition(pass, workspace, resource.GroupResource()); ok {
-		return KindOf(definition, DefinedIdentity)
-	}
-	return Kind{}, false
+	return kind, true
 }
 
 // KindServedAs returns the kind that a workspace serves under a resource's name, and whether it has one.
 func (c *Catalog) KindServedAs(pass *reconcile.Pass, workspace string, resource schema.GroupResource) (Kind, bool) {
-	stored := store.ResourceOf(resource)
-	if !c.IsBuiltInGroup(resource.Group) {
-		stored.Identity = DefinedIdentity
+	if c.IsBuiltInGroup(resource.Group) {
+		return c.BuiltIn(resource)
 	}
-	return c.KindAt(pass, workspace, stored)
+	if defined, ok := c.Defined(pass, workspace, resource); ok {
+		return defined.Kind()
+	}
+	return Kind{}, false
+}
+
+// BuiltIn returns the kind that every workspace stores under a resource's name, and whether there is one.
+func (c *Catalog) BuiltIn(resource schema.GroupResource) (Kind, bool) {
+	return first(c.builtIn, func(k Kind) bool { return k.Resource.GroupResource() == resource })
 }
 
 // KindNamed returns a workspace's kind of this name, and whether it serves one.
@@ -98,19 +110,6 @@ func (c *Catalog) KindNamed(pass *reconcile.Pass, workspace string, name schema.
 
 // IsBuiltInGroup reports whether an API group has kinds in every workspace.
 func (c *Catalog) IsBuiltInGroup(group string) bool { return c.groups.Has(group) }
-
-// Definitions returns a workspace's own definitions that are established.
-func (c *Catalog) Definitions(pass *reconcile.Pass, workspace string) []*apiextensionsv1.CustomResourceDefinition {
-	return slices.DeleteFunc(c.definitions.List(pass, workspace, ""), func(d *apiextensionsv1.CustomResourceDefinition) bool {
-		return !apihelpers.IsCRDConditionTrue(d, apiextensionsv1.Established)
-	})
-}
-
-// Definition returns a workspace's own definition of a resource, and whether it has an established one.
-func (c *Catalog) Definition(pass *reconcile.Pass, workspace string, resource schema.GroupResource) (*apiextensionsv1.CustomResourceDefinition, bool) {
-	definition, ok := c.definitions.Get(pass, store.Key{Workspace: workspace, Name: resource.String()})
-	return definition, ok && apihelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established)
-}
 
 // KindOf returns the kind of an established definition, and whether it serves any version.
 func KindOf(definition *apiextensionsv1.CustomResourceDefinition, identity string) (Kind, bool) {

@@ -22,6 +22,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/backend"
 	"github.com/atoll-dev/atoll/internal/server/catalog"
 	"github.com/atoll-dev/atoll/internal/server/idle"
+	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -31,8 +32,6 @@ const (
 	// trial is the same for a definition that has only just come into use. Many are used once, by an
 	// install, and a burst of handlers that all stayed would leave the heap fragmented for good.
 	trial = 500 * time.Millisecond
-	// watchGrace lets a watch deliver the last events under a definition that has changed.
-	watchGrace = time.Second
 )
 
 // Config is what a Server needs.
@@ -43,6 +42,7 @@ type Config struct {
 	Generic  *genericserver.Config
 	// BuiltIn are the definitions that every workspace has.
 	BuiltIn []*apiextensionsv1.CustomResourceDefinition
+	Convert Converter
 	// MetaSchemas describe ObjectMeta and its like, for server-side apply.
 	MetaSchemas map[string]*spec.Schema
 }
@@ -54,14 +54,20 @@ type Server struct {
 	inUse   *idle.Cache[revision, use]
 	// A handler starts in onTrial, and is in handlers once its definition has been in use for longer.
 	onTrial, handlers *idle.Cache[digest, http.Handler]
+	watches           *reconcile.Table[*openWatch, struct{}]
 }
 
-// revision identifies one version of one workspace's definition.
+// revision identifies one version of one workspace's definition, or one schema for all that bind it.
 type revision struct {
-	name    string
-	uid     types.UID
-	version string
+	name     string
+	uid      types.UID
+	version  string
+	identity string
+	deleted  bool
 }
+
+// finder returns the custom resource that a request means, and whether there is one.
+type finder func(*reconcile.Pass, schema.GroupResource) (catalog.Defined, bool)
 
 // use is what is kept of a revision between requests.
 type use struct {
@@ -80,7 +86,9 @@ func New(config Config) *Server {
 		inUse:    idle.New[revision, use](keepUnused, nil),
 		onTrial:  idle.New[digest, http.Handler](trial, nil),
 		handlers: idle.New[digest, http.Handler](keepUnused, nil),
+		watches:  reconcile.NewTable[*openWatch, struct{}](config.Runtime, nil),
 	}
+	reconcile.Register(config.Runtime, reconcile.Controller[*openWatch]{Name: "watches of custom resources", Run: s.endWhenRedefined}, s.watches)
 	for _, definition := range config.BuiltIn {
 		s.builtIn[definition.Name] = definition
 	}
@@ -91,68 +99,62 @@ func New(config Config) *Server {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	info, _ := request.RequestInfoFrom(r.Context())
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
-	workspace := store.WorkspaceFrom(r.Context())
-	definition, identity := s.builtIn[resource.String()], ""
-	if definition == nil {
-		var defined bool
-		if definition, defined = s.config.Catalog.Definition(s.config.Runtime.View(r.Context()), workspace, resource); !defined {
-			http.NotFound(w, r)
-			return
-		}
-		identity = catalog.DefinedIdentity
+	find := s.finderFor(r.Context())
+	defined, ok := find(s.config.Runtime.View(r.Context()), resource)
+	if !ok {
+		http.NotFound(w, r)
+		return
 	}
-	handler, release, err := s.handlerFor(definition, identity, workspace)
+	handler, release, err := s.handlerFor(defined, store.WorkspaceFrom(r.Context()))
 	if err != nil {
 		responsewriters.InternalError(w, r, err)
 		return
 	}
 	defer release()
-	if info.Verb == "watch" && identity != "" {
+	if info.Verb == "watch" && defined.Identity != "" {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
-		go s.endWhenRedefined(ctx, cancel, workspace, definition)
+		watch := &openWatch{served: defined, find: find, end: cancel}
+		s.watches.Set(watch, struct{}{})
+		defer s.watches.Delete(watch)
 		r = r.WithContext(ctx)
 	}
 	handler.ServeHTTP(w, r)
 }
 
-func (s *Server) handlerFor(definition *apiextensionsv1.CustomResourceDefinition, identity, workspace string) (http.Handler, func(), error) {
-	if conversion := definition.Spec.Conversion; conversion == nil || conversion.Strategy != apiextensionsv1.WebhookConverter {
+func (s *Server) finderFor(ctx context.Context) finder {
+	return func(pass *reconcile.Pass, resource schema.GroupResource) (catalog.Defined, bool) {
+		if definition := s.builtIn[resource.String()]; definition != nil {
+			return catalog.Defined{Definition: definition}, true
+		}
+		if scope, scoped := virtual.ScopeFrom(ctx); scoped {
+			return scope.Find(pass, resource)
+		}
+		return s.config.Catalog.Defined(pass, store.WorkspaceFrom(ctx), resource)
+	}
+}
+
+func (s *Server) handlerFor(defined catalog.Defined, workspace string) (http.Handler, func(), error) {
+	definition := defined.Definition
+	key := revision{definition.Name, definition.UID, definition.ResourceVersion, defined.Identity, definition.DeletionTimestamp != nil}
+	if defined.Schema != "" {
+		key.uid = types.UID(defined.Schema)
+	}
+	// Only a workspace's own definition can name one of its Services.
+	if conversion := definition.Spec.Conversion; defined.Identity != catalog.DefinedIdentity || conversion == nil || conversion.Strategy != apiextensionsv1.WebhookConverter {
 		workspace = ""
 	}
-	used, release, err := s.inUse.Use(revision{definition.Name, definition.UID, definition.ResourceVersion}, func() (use, error) {
-		content, err := json.Marshal([]any{definition.Spec, definition.Status.AcceptedNames, definition.DeletionTimestamp != nil, identity, workspace})
+	used, release, err := s.inUse.Use(key, func() (use, error) {
+		content, err := json.Marshal([]any{definition.Spec, definition.Status.AcceptedNames, key.deleted, key.identity, workspace})
 		return use{digest: sha256.Sum256(content), since: time.Now()}, err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	release()
-	build := func() (http.Handler, error) { return s.build(definition, identity, workspace) }
-	if identity != "" && time.Since(used.since) < trial {
+	build := func() (http.Handler, error) { return s.build(defined, workspace) }
+	if defined.Identity == catalog.DefinedIdentity && time.Since(used.since) < trial {
 		return s.onTrial.Use(used.digest, build)
 	}
 	return s.handlers.Use(used.digest, build)
-}
-
-// endWhenRedefined ends a watch once its definition is changed or gone, so that the client watches
-// again under the new one.
-func (s *Server) endWhenRedefined(ctx context.Context, end context.CancelFunc, workspace string, watched *apiextensionsv1.CustomResourceDefinition) {
-	st := s.config.Runtime.Store()
-	cursor := st.Follow(store.ResourceOf(catalog.Definitions.GroupResource()), workspace, st.Revision())
-	defer cursor.Close()
-	resource := schema.GroupResource{Group: watched.Spec.Group, Resource: watched.Spec.Names.Plural}
-	for {
-		current, defined := s.config.Catalog.Definition(s.config.Runtime.View(ctx), workspace, resource)
-		// Deleting a definition raises its generation, but its objects have yet to go.
-		if !defined || current.UID != watched.UID || current.Generation != watched.Generation && current.DeletionTimestamp == nil {
-			time.AfterFunc(watchGrace, end)
-			return
-		}
-		select {
-		case <-cursor.Changed():
-		case <-ctx.Done():
-			return
-		}
-	}
 }

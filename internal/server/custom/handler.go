@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	crdinformers "k8s.io/apiextensions-apiserver/pkg/client/informers/externalversions/apiextensions/v1"
 	crdlisters "k8s.io/apiextensions-apiserver/pkg/client/listers/apiextensions/v1"
@@ -17,12 +16,14 @@ import (
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/store/registry"
 )
 
 // build returns upstream's handler for one definition. workspace matters only to a conversion webhook.
-func (s *Server) build(definition *apiextensionsv1.CustomResourceDefinition, identity, workspace string) (http.Handler, error) {
+func (s *Server) build(defined catalog.Defined, workspace string) (http.Handler, error) {
+	definition := defined.Definition
 	// Upstream delays creations after a definition is established, to let other servers' caches catch up.
 	served := *definition
 	served.Status.Conditions = slices.Clone(served.Status.Conditions)
@@ -33,10 +34,18 @@ func (s *Server) build(definition *apiextensionsv1.CustomResourceDefinition, ide
 	if err := informer.definitions.Add(&served); err != nil {
 		return nil, err
 	}
+	options := storageOptions{store: s.config.Runtime.Store(), identity: defined.Identity, codec: unstructured.UnstructuredJSONScheme}
+	if defined.Schema != "" {
+		options.codec = lenientCodec{options.codec, definition}
+	}
+	clients := s.config.Backends.ConversionClients(workspace)
+	if defined.Identity == "" {
+		clients = s.config.Convert.clients
+	}
 	server := s.config.Generic
 	handler, err := extensionsserver.NewCustomResourceDefinitionHandler(nil, nil, informer, http.NotFoundHandler(),
-		storageOptions{store: s.config.Runtime.Store(), identity: identity}, server.AdmissionControl, nil,
-		s.config.Backends.Services(workspace), s.config.Backends.Clients, 1, server.Authorization.Authorizer,
+		options, server.AdmissionControl, nil,
+		s.config.Backends.ConversionServices(workspace), clients, 1, server.Authorization.Authorizer,
 		server.RequestTimeout, time.Duration(server.MinRequestTimeout)*time.Second, s.config.MetaSchemas, server.MaxRequestBodyBytes)
 	if err != nil {
 		return nil, fmt.Errorf("preparing to serve %s: %w", definition.Name, err)
@@ -47,11 +56,12 @@ func (s *Server) build(definition *apiextensionsv1.CustomResourceDefinition, ide
 type storageOptions struct {
 	store    *store.Store
 	identity string
+	codec    runtime.Codec
 }
 
 func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.Object) (generic.RESTOptions, error) {
 	stored := store.Resource{Group: resource.Group, Name: resource.Resource, Identity: o.identity}
-	return registry.Options(o.store, stored, unstructured.UnstructuredJSONScheme, schema.GroupVersion{}), nil
+	return registry.Options(o.store, stored, o.codec, schema.GroupVersion{}), nil
 }
 
 // fixedInformer shows upstream's handler definitions that never change.

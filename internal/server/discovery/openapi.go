@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	genericserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/kube-openapi/pkg/handler3"
 
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 	"github.com/atoll-dev/atoll/internal/server/idle"
 )
 
@@ -27,8 +29,8 @@ const (
 
 // OpenAPI serves /openapi/v2 and /openapi/v3.
 type OpenAPI struct {
-	config      *genericserver.Config
-	definitions Definitions
+	config *genericserver.Config
+	api    func(context.Context) API
 	// routes are those of the built-in groups, by their path under /openapi/v3/.
 	routes   map[string]*restful.WebService
 	staticV2 *idle.Cache[struct{}, *swagger]
@@ -36,14 +38,14 @@ type OpenAPI struct {
 }
 
 // NewOpenAPI returns the OpenAPI documents of a server whose groups are all installed.
-func NewOpenAPI(server *genericserver.GenericAPIServer, config *genericserver.Config, definitions Definitions) *OpenAPI {
+func NewOpenAPI(server *genericserver.GenericAPIServer, config *genericserver.Config, api func(context.Context) API) *OpenAPI {
 	o := &OpenAPI{
-		config:      config,
-		definitions: definitions,
-		routes:      map[string]*restful.WebService{},
-		staticV2:    idle.New[struct{}, *swagger](keepDocuments, nil),
-		v2:          idle.New[string, http.Handler](keepV2Documents, nil),
-		v3:          idle.New[string, http.Handler](keepDocuments, nil),
+		config:   config,
+		api:      api,
+		routes:   map[string]*restful.WebService{},
+		staticV2: idle.New[struct{}, *swagger](keepDocuments, nil),
+		v2:       idle.New[string, http.Handler](keepV2Documents, nil),
+		v3:       idle.New[string, http.Handler](keepDocuments, nil),
 	}
 	for _, service := range server.Handler.GoRestfulContainer.RegisteredWebServices() {
 		o.routes[strings.Trim(service.RootPath(), "/")] = service
@@ -52,14 +54,15 @@ func NewOpenAPI(server *genericserver.GenericAPIServer, config *genericserver.Co
 }
 
 func (o *OpenAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	definitions := o.definitions(r.Context())
+	api := o.api(r.Context())
+	definitions := api.Definitions
 	if r.URL.Path == v2Path {
 		serveCached(w, r, o.v2, o.fingerprint(v2Path, definitions), func() (http.Handler, error) { return o.buildV2(definitions) })
 		return
 	}
 	documents := o.v3Documents(definitions)
 	if strings.TrimSuffix(r.URL.Path, "/") == v3Path {
-		o.serveV3Index(w, documents)
+		o.serveV3Index(w, documents, api.Remotes)
 		return
 	}
 	path := strings.TrimPrefix(r.URL.Path, v3Path+"/")
@@ -102,10 +105,16 @@ func (o *OpenAPI) v3Documents(definitions []*definition) map[string]v3Document {
 	return documents
 }
 
-func (o *OpenAPI) serveV3Index(w http.ResponseWriter, documents map[string]v3Document) {
+func (o *OpenAPI) serveV3Index(w http.ResponseWriter, documents map[string]v3Document, remotes []catalog.Remote) {
 	index := handler3.OpenAPIV3Discovery{Paths: map[string]handler3.OpenAPIV3DiscoveryGroupVersion{}}
 	for path, document := range documents {
 		index.Paths[path] = handler3.OpenAPIV3DiscoveryGroupVersion{ServerRelativeURL: v3Path + "/" + path + "?hash=" + o.fingerprint(path, document.definitions)}
+	}
+	for _, remote := range remotes {
+		path := "apis/" + remote.String()
+		if delete(index.Paths, path); remote.OpenAPI != "" {
+			index.Paths[path] = handler3.OpenAPIV3DiscoveryGroupVersion{ServerRelativeURL: v3Path + "/" + path + "?hash=" + remote.OpenAPI}
+		}
 	}
 	responsewriters.WriteRawJSON(http.StatusOK, index, w)
 }

@@ -41,7 +41,7 @@ func Options(s *store.Store, resource store.Resource, codec runtime.Codec, versi
 			newObject, newList func() runtime.Object, _ storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers,
 		) (storage.Interface, factory.DestroyFunc, error) {
 			scoped := &scopedStorage{store: s, resource: resource, prefix: prefix, codec: config.Codec, newObject: newObject}
-			return scoped, func() {}, scoped.connect(newList)
+			return visitedStorage{scoped}, func() {}, scoped.connect(newList)
 		},
 	}
 }
@@ -102,13 +102,12 @@ func (s *scopedStorage) Get(ctx context.Context, key string, options storage.Get
 }
 
 func (s *scopedStorage) GetList(ctx context.Context, key string, options storage.ListOptions, out runtime.Object) error {
+	if store.IsView(store.WorkspaceFrom(ctx)) {
+		return s.listView(ctx, key, options, out)
+	}
 	path, err := s.path(ctx, key)
 	if err != nil {
 		return err
-	}
-	if store.IsView(store.WorkspaceFrom(ctx)) {
-		// A continue token is a key within the list's own range, and a view's objects lie elsewhere.
-		options.Predicate.Limit = 0
 	}
 	return s.Interface.GetList(ctx, path, options, out)
 }

@@ -23,25 +23,17 @@ const (
 
 // watcher turns a cursor's changes into the events of one watch request.
 type watcher struct {
-	storage   *scopedStorage
-	within    store.Key
-	predicate storage.SelectionPredicate
-	events    chan watch.Event
-	stop      context.CancelFunc
+	selection
+
+	events chan watch.Event
+	stop   context.CancelFunc
 }
 
 func (w *watcher) Stop()                          { w.stop() }
 func (w *watcher) ResultChan() <-chan watch.Event { return w.events }
 
 func (s *scopedStorage) Watch(ctx context.Context, key string, options storage.ListOptions) (watch.Interface, error) {
-	if options.Recursive {
-		key += "/"
-	}
-	path, err := s.path(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	_, within, err := parse(path)
+	within, err := s.rangeOf(ctx, key, options)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +42,7 @@ func (s *scopedStorage) Watch(ctx context.Context, key string, options storage.L
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(ctx)
-	w := &watcher{storage: s, within: within, predicate: options.Predicate, events: make(chan watch.Event, watchBuffer), stop: stop}
+	w := &watcher{selection: selection{storage: s, within: within, predicate: options.Predicate}, events: make(chan watch.Event, watchBuffer), stop: stop}
 	cursor := s.store.Follow(s.resource, within.Workspace, revision)
 	go func() {
 		defer close(w.events)
@@ -74,20 +66,14 @@ func (s *scopedStorage) watchStart(ctx context.Context, within store.Key, option
 	if options.SendInitialEvents != nil {
 		sendInitial = *options.SendInitialEvents
 	}
-	if !sendInitial && requested != 0 {
+	if sendInitial {
+		return s.snapshot(ctx, within, requested)
+	}
+	if requested != 0 {
 		return nil, int64(requested), nil
 	}
-	if err := s.store.Sync(ctx); err != nil {
-		return nil, 0, err
-	}
-	if !sendInitial {
-		return nil, s.store.Revision(), nil
-	}
-	objects, revision, err := s.store.Snapshot(s.resource, within, 0)
-	if err == nil && requested > uint64(revision) {
-		err = storage.NewTooLargeResourceVersionError(requested, uint64(revision), 1)
-	}
-	return objects, revision, err
+	err = s.store.Sync(ctx)
+	return nil, s.store.Revision(), err
 }
 
 func (w *watcher) sendInitial(ctx context.Context, objects []*store.Object, revision int64, markEnd bool) error {
@@ -115,6 +101,11 @@ func (w *watcher) follow(ctx context.Context, cursor *store.Cursor) error {
 	for bookmarkDue := false; ; {
 		changes, revision, end := cursor.Next()
 		for _, change := range changes {
+			if change.OneOfMany {
+				// A client that resumes from one of these must get the rest, and one that has them all need not.
+				change.Revision--
+				bookmarkDue = w.predicate.AllowWatchBookmarks
+			}
 			if err := w.sendChange(ctx, change); err != nil {
 				return err
 			}
@@ -176,22 +167,6 @@ func (w *watcher) sendChange(ctx context.Context, change store.Change) error {
 		return w.send(ctx, watch.Deleted, old)
 	}
 	return nil
-}
-
-// selected decodes an object with a resourceVersion, or returns nil if the watch does not select it.
-func (w *watcher) selected(stored *store.Object, revision int64) (runtime.Object, error) {
-	value, err := stored.Value()
-	if err != nil {
-		return nil, err
-	}
-	object, err := runtime.Decode(w.storage.codec, value)
-	if err != nil {
-		return nil, err
-	}
-	if matches, err := w.predicate.Matches(object); err != nil || !matches {
-		return nil, err
-	}
-	return object, w.storage.Versioner().UpdateObject(object, uint64(revision))
 }
 
 func (w *watcher) bookmark(revision int64) (runtime.Object, error) {

@@ -1,17 +1,9 @@
-// Package discovery describes each workspace's API: discovery, in its aggregated and legacy forms,
-// and OpenAPI v2 and v3. Nothing is kept for a workspace. Documents are built when they are asked for,
-// and the costly ones are shared between workspaces that have the same definitions.
 package discovery
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/apiserver/pkg/endpoints/discovery"
 )
 
@@ -29,22 +21,6 @@ func servedVersions(definitions []*definition) map[schema.GroupVersion][]*defini
 		}
 	}
 	return served
-}
-
-// groupsOf returns the groups by name, each with its versions, the preferred one first.
-func groupsOf(served map[schema.GroupVersion][]*definition) []metav1.APIGroup {
-	var groups []metav1.APIGroup
-	for _, v := range slices.SortedFunc(maps.Keys(served), func(a, b schema.GroupVersion) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), version.CompareKubeAwareVersionStrings(b.Version, a.Version))
-	}) {
-		entry := metav1.GroupVersionForDiscovery{GroupVersion: v.String(), Version: v.Version}
-		if len(groups) == 0 || groups[len(groups)-1].Name != v.Group {
-			groups = append(groups, metav1.APIGroup{Name: v.Group, PreferredVersion: entry})
-		}
-		last := &groups[len(groups)-1]
-		last.Versions = append(last.Versions, entry)
-	}
-	return groups
 }
 
 // resourcesOf lists what some definitions serve in one version.
