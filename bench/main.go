@@ -57,6 +57,8 @@ var hubMeasures = []measure{
 	{"create", (*bench).measureCreates},
 	{"memory", (*bench).measureMemory},
 	{"crowded", (*bench).measureCrowdedCreates},
+	{"sharing", (*bench).measureSharing},
+	{"proxy", (*bench).measureProxy},
 	{"custom", (*bench).measureCustomCreates},
 	{"definitions", (*bench).measureDefinitions},
 	{"delivery", (*bench).measureDelivery},
@@ -149,8 +151,18 @@ func pause(ctx context.Context, duration time.Duration) error {
 // contender does the timed work once, in a namespace that is new each time, and says how long it took.
 type contender func(ctx context.Context, namespace string) (time.Duration, error)
 
-// race returns each contender's median time. They take turns, after a round that only warms them up.
+// race returns each contender's median time.
 func (b *bench) race(ctx context.Context, contenders ...contender) ([]time.Duration, error) {
+	times, err := b.alternate(ctx, contenders...)
+	medians := make([]time.Duration, len(times))
+	for i := range times {
+		medians[i] = times[i][b.rounds/2]
+	}
+	return medians, err
+}
+
+// alternate returns each contender's times, sorted. They take turns, after a round that only warms them up.
+func (b *bench) alternate(ctx context.Context, contenders ...contender) ([][]time.Duration, error) {
 	times := make([][]time.Duration, len(contenders))
 	for range 1 + b.rounds {
 		for i, run := range contenders {
@@ -161,9 +173,8 @@ func (b *bench) race(ctx context.Context, contenders ...contender) ([]time.Durat
 			times[i] = append(times[i], took)
 		}
 	}
-	medians := make([]time.Duration, len(contenders))
 	for i := range times {
-		medians[i] = slices.Sorted(slices.Values(times[i][1:]))[b.rounds/2]
+		times[i] = slices.Sorted(slices.Values(times[i][1:]))
 	}
-	return medians, nil
+	return times, nil
 }

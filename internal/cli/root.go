@@ -50,6 +50,7 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 	root.AddCommand(
 		newLoginCommand(s),
 		newWorkspaceCommand(s),
+		newAPICommand(s),
 		newClusterCommand(s),
 		newStatusCommand(s),
 		newWhyCommand(s),

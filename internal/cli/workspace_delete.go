@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -116,19 +117,30 @@ func abridge(names []string) string {
 
 // ask fails unless the answer is yes.
 func ask(cmd *cobra.Command, question string) error {
+	yes, err := agrees(cmd, question)
+	if !yes && cmd.Context().Err() == nil {
+		return errors.New("nothing was deleted")
+	}
+	return err
+}
+
+// agrees reports whether the answer is yes. Its error is io.EOF if there is none.
+func agrees(cmd *cobra.Command, question string) (bool, error) {
 	cmd.PrintErr(question + " [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
+		answers <- line
 	}()
 	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
+	case line := <-answers:
+		if line == "" {
+			cmd.PrintErrln()
+			return false, io.EOF
 		}
-		return errors.New("nothing was deleted")
+		answer := strings.ToLower(strings.TrimSpace(line))
+		return answer == "y" || answer == "yes", nil
 	case <-cmd.Context().Done():
-		return cmd.Context().Err()
+		return false, cmd.Context().Err()
 	}
 }

@@ -10,5 +10,4 @@ import (
 	_ "k8s.io/cri-api"
 	_ "k8s.io/cri-client/pkg/util"
 	_ "k8s.io/cri-streaming"
-	_ "k8s.io/sample-apiserver/pkg/apis/wardle"
 )

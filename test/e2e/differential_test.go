@@ -94,7 +94,6 @@ func (r rivals) compareDiscovery(t *testing.T) {
 
 // notServed is what docs/kubernetes.md lists as such.
 var notServed = []string{
-	"apiregistration.k8s.io/v1 apiservices", "apiregistration.k8s.io/v1 apiservices/status",
 	"networking.k8s.io/v1 ipaddresses", "networking.k8s.io/v1 servicecidrs", "networking.k8s.io/v1 servicecidrs/status",
 	"v1 componentstatuses", "v1 nodes/proxy",
 	"v1 pods/attach", "v1 pods/exec", "v1 pods/log", "v1 pods/portforward", "v1 pods/proxy", "v1 services/proxy",

@@ -1,0 +1,124 @@
+package apis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
+	"github.com/atoll-dev/atoll/internal/cli/client"
+)
+
+// ParseExport reads PATH:NAME, or the name of an export in the current workspace.
+func ParseExport(text string) apisv1alpha2.ExportReference {
+	i := strings.LastIndex(text, ":")
+	return apisv1alpha2.ExportReference{Path: strings.TrimPrefix(text[:max(i, 0)], ":"), Name: text[i+1:]}
+}
+
+// Decide gives the answer to claims that are not accepted yet.
+type Decide func(open []apisv1alpha2.ExportedClaim) (apisv1alpha2.ClaimState, error)
+
+// Bind binds an export, or goes on with its binding, and answers the claims. A consumer may not be allowed to
+// read the export, so the claims are learned from a binding that accepts none. If it fails, it removes a binding
+// that it made.
+func Bind(ctx context.Context, w *client.Workspace, name string, export apisv1alpha2.ExportReference, decide Decide) (*apisv1alpha2.APIBinding, error) {
+	wanted := &apisv1alpha2.APIBinding{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: apisv1alpha2.APIBindingSpec{Reference: apisv1alpha2.BindingReference{Export: export}}}
+	made, createErr := w.Bindings().Create(ctx, wanted, metav1.CreateOptions{})
+	if createErr != nil && !apierrors.IsAlreadyExists(createErr) {
+		return nil, createErr
+	}
+	binding, err := complete(ctx, w, wanted, decide)
+	if err == nil || createErr != nil {
+		return binding, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	if undoErr := w.Bindings().Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &made.UID}}); undoErr != nil {
+		return nil, errors.Join(err, fmt.Errorf("apibinding %s is left over: %w", name, undoErr))
+	}
+	_, _ = await(ctx, w, name, func(*apisv1alpha2.APIBinding) bool { return false })
+	return nil, fmt.Errorf("%w; nothing was bound", err)
+}
+
+func complete(ctx context.Context, w *client.Workspace, wanted *apisv1alpha2.APIBinding, decide Decide) (*apisv1alpha2.APIBinding, error) {
+	binding, err := await(ctx, w, wanted.Name, isObserved)
+	if err != nil {
+		return nil, err
+	}
+	if binding.Spec.Reference != wanted.Spec.Reference {
+		return nil, fmt.Errorf("apibinding %s binds %s; choose another name with --name", binding.Name, binding.Spec.Reference.Export)
+	}
+	if binding.DeletionTimestamp != nil {
+		return nil, fmt.Errorf("apibinding %s is being deleted; wait until it is gone", binding.Name)
+	}
+	if condition := meta.FindStatusCondition(binding.Status.Conditions, apisv1alpha2.BindingUpToDate); condition.Status != metav1.ConditionTrue {
+		return nil, errors.New(condition.Message)
+	}
+	open := OpenClaims(binding)
+	if len(open) == 0 {
+		return binding, nil
+	}
+	state, err := decide(open)
+	if err != nil {
+		return nil, err
+	}
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		if binding, err = w.Bindings().Get(ctx, wanted.Name, metav1.GetOptions{}); err != nil {
+			return err
+		}
+		answer(binding, open, state)
+		_, err = w.Bindings().Update(ctx, binding, metav1.UpdateOptions{})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return await(ctx, w, wanted.Name, isObserved)
+}
+
+// OpenClaims returns the export's claims that a binding has not accepted with all their verbs.
+func OpenClaims(binding *apisv1alpha2.APIBinding) []apisv1alpha2.ExportedClaim {
+	return slices.DeleteFunc(slices.Clone(binding.Status.ExportPermissionClaims), func(claim apisv1alpha2.ExportedClaim) bool {
+		return slices.ContainsFunc(binding.Spec.PermissionClaims, func(a apisv1alpha2.AcceptablePermissionClaim) bool {
+			return a.ClaimedResource == claim.ClaimedResource && a.State == apisv1alpha2.ClaimAccepted &&
+				!slices.ContainsFunc(claim.Verbs, func(verb string) bool { return !a.Allows(verb) })
+		})
+	})
+}
+
+// answer keeps the selector that a binding has chosen, and takes back nothing that it has accepted.
+func answer(binding *apisv1alpha2.APIBinding, claims []apisv1alpha2.ExportedClaim, state apisv1alpha2.ClaimState) {
+	answers := &binding.Spec.PermissionClaims
+	for _, claim := range claims {
+		i := slices.IndexFunc(*answers, func(a apisv1alpha2.AcceptablePermissionClaim) bool { return a.ClaimedResource == claim.ClaimedResource })
+		if i < 0 {
+			*answers = append(*answers, claim.Answer(state))
+		} else if state == apisv1alpha2.ClaimAccepted {
+			(*answers)[i].Verbs, (*answers)[i].State = claim.Verbs, state
+		}
+	}
+}
+
+func isObserved(binding *apisv1alpha2.APIBinding) bool {
+	condition := meta.FindStatusCondition(binding.Status.Conditions, apisv1alpha2.BindingUpToDate)
+	return condition != nil && condition.ObservedGeneration == binding.Generation && condition.Reason != "MissingIdentityHash"
+}
+
+func await(ctx context.Context, w *client.Workspace, name string, done func(*apisv1alpha2.APIBinding) bool) (binding *apisv1alpha2.APIBinding, err error) {
+	err = wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(ctx context.Context) (bool, error) {
+		binding, err = w.Bindings().Get(ctx, name, metav1.GetOptions{})
+		return err == nil && done(binding), err
+	})
+	if wait.Interrupted(err) && ctx.Err() == nil {
+		err = fmt.Errorf("apibinding %s is not bound after %s; its export may have no identity", name, patience)
+	}
+	return binding, err
+}
