@@ -40,6 +40,14 @@ func (s *shell) answers(code int, path string) string {
 	return body
 }
 
+// discoveryFailure returns what client-go says of the versions that it cannot discover, or "".
+func (s *shell) discoveryFailure() string {
+	if _, _, err := s.client().Discovery().ServerGroupsAndResources(); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
 func TestAStockExtensionServerWorksInItsWorkspaceAndIsNever404WhileAway(t *testing.T) {
 	t.Parallel()
 	s, other, c := newWorkspace(t), newWorkspace(t), newCertificate(t, "api.default.svc")
@@ -81,7 +89,7 @@ func TestAStockExtensionServerWorksInItsWorkspaceAndIsNever404WhileAway(t *testi
 	contains(t, s.answers(http.StatusServiceUnavailable, "/apis/wardle.example.com/v1alpha1/namespaces/default/flunders/nemo"), `"kind":"Status"`, wardle)
 	s.awaitField("apiservice/"+wardle, available, "FailedDiscoveryCheck")
 	contains(t, s.answers(http.StatusOK, "/apis"), "wardle.example.com/v1alpha1")
-	s.tryKubectl("api-resources").fails(t, "wardle.example.com/v1alpha1", "stale")
+	contains(t, s.discoveryFailure(), "wardle.example.com/v1alpha1: stale")
 	s.apply(fmt.Sprintf(owned, "orphan", "dory", "0000"))
 	s.createConfigMaps("owner", "dependent")
 	s.ownedBy("configmap/dependent", "configmap/owner")
@@ -249,7 +257,7 @@ func TestAServerThatHangsOrBabblesHoldsUpNothingElse(t *testing.T) {
 	})))
 	m.register(s)
 	contains(t, s.get("apiservice/"+mirror, ".status.conditions[0].message"), "no list of resources", "too large")
-	s.tryKubectl("api-resources").fails(t, "mirror.example.com/v1", "stale")
+	contains(t, s.discoveryFailure(), "mirror.example.com/v1: stale")
 
 	s.makeAdmin(developer)
 	caller := s.as(developer)

@@ -51,9 +51,9 @@ func TestKcpsManifestsApplyUnchangedAndTakeEffect(t *testing.T) {
 	try(root, "create", "provider-apiexport-workspace").succeeds(t)
 	root.kubectl("wait", "--for=jsonpath={.status.phase}=Ready", "workspaces", "--all")
 	all := root.consumers("examples-apiexport-multicluster", "*")
-	equal(t, "the example's consumers", all.kubectl("get", "apibindings.v1alpha1.apis.kcp.io", "-o", "jsonpath={.items[*].status.phase}"), "Bound Bound Bound")
+	equal(t, "the example's consumers", all.kubectl("get", "apibindings.v1alpha1.apis.kcp.io", "-o", "jsonpath={.items[*].status.phase}"), "Bound Bound Bound Bound")
 	contains(t, all.kubectl("get", "configmaps", "-A"), "kube-root-ca.crt")
-	root.kubectl("delete", "workspace/example1", "workspace/example2")
+	root.kubectl("delete", "workspace/example1", "workspace/example2", "workspace/example3")
 	apply(root, "provider-initializer-bundle")
 
 	try(other, "apply", "workspacetype-universal").fails(t, "defaultChildren")

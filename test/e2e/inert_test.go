@@ -29,7 +29,7 @@ func TestAWebhookOrAPIServiceThatNeedsPodsIsInertAndSaysSo(t *testing.T) {
 	s.await("Inert", "get", "events", "-o", "jsonpath={.items[*].reason}")
 	s.awaitField("apiservice/"+mirror, available, "EndpointsNotFound")
 	contains(t, s.get("apiservice/"+mirror, ".status.conditions[0].message"), "inert")
-	s.kubectl("api-resources")
+	equal(t, "what discovery lacks", s.discoveryFailure(), "")
 	s.kubectl("delete", "namespace/brief")
 	s.answers(http.StatusServiceUnavailable, mirrorPath)
 

@@ -246,7 +246,7 @@ func TestASchemaChangeReachesConsumersAndNoLossTakesTheirData(t *testing.T) {
 	full.kubectl("delete", "horse/silver")
 	full.kubectl("delete", "apibinding/west")
 	full.atoll("api", "bind", export)
-	equal(t, "the cowboys under another identity", full.kubectl("get", "cowboys", "-o", "name"), "")
+	equal(t, "the cowboys under another identity", full.kubectl("get", "cowboys.v1.wild.west", "-o", "name"), "")
 }
 
 func TestAnotherBindingOfTheSameIdentityTakesTheObjectsOver(t *testing.T) {

@@ -69,13 +69,14 @@ func (t throughMember) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (t throughMember) send(r *http.Request, member Member) (*http.Response, error) {
-	base, err := url.Parse(member.URL)
+	// Cleaned on its own, the webhook's path cannot lead out of the proxy into the member's API.
+	hook := url.URL{Path: path.Clean("/" + r.URL.Path)}
+	address, err := url.Parse(fmt.Sprintf("%s/api/v1/namespaces/%s/services/https:%s:%d/proxy%s", member.URL, t.service.Namespace, t.service.Name, t.port, hook.EscapedPath()))
 	if err != nil {
 		return nil, err
 	}
 	r = r.Clone(r.Context())
-	// Cleaned on its own, the webhook's path cannot lead out of the proxy into the member's API.
-	r.URL, r.Host = base.JoinPath(fmt.Sprintf("api/v1/namespaces/%s/services/https:%s:%d/proxy", t.service.Namespace, t.service.Name, t.port), path.Clean("/"+r.URL.Path)), ""
+	r.URL, r.Host = address, ""
 	if r.Body, err = r.GetBody(); err != nil {
 		return nil, err
 	}
