@@ -1,3 +1,9 @@
 package hub
 
-func (w *wiring) addCredentials() {}
+import "github.com/atoll-dev/atoll/internal/credentials"
+
+func (w *wiring) addCredentials() {
+	feature := credentials.Register(w.Runtime, w.Dialer, w.members, w.delivery)
+	w.route(feature.Routes(w.api.Authorizer))
+	w.admit(credentials.NewAdmission(w.api.Authorizer))
+}

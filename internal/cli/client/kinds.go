@@ -14,7 +14,9 @@ import (
 
 	apisv1alpha1 "github.com/atoll-dev/atoll/api/apis/v1alpha1"
 	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
+	requestv1 "github.com/atoll-dev/atoll/api/cloudcredential/v1"
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
+	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	tenancyv1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 )
@@ -65,6 +67,8 @@ func newScheme() *runtime.Scheme {
 	utilruntime.Must(corev1alpha1.AddToScheme(scheme))
 	utilruntime.Must(tenancyv1.AddToScheme(scheme))
 	utilruntime.Must(fleetv1.AddToScheme(scheme))
+	utilruntime.Must(requestv1.AddToScheme(scheme))
+	utilruntime.Must(credentialsv1.AddToScheme(scheme))
 	return scheme
 }
 
