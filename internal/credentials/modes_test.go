@@ -223,7 +223,9 @@ func TestWhatIsBeyondTheLimitsOrMisspeltIsNotGranted(t *testing.T) {
 func TestEveryCallGoesThroughEgress(t *testing.T) {
 	t.Parallel()
 	for name, setUp := range map[string]func(workspace) (*cloudtest.Server, string){
-		"AWS": func(w workspace) (*cloudtest.Server, string) { return &w.onAWS("mode: Mint").Server, allowing("s3:GetObject") },
+		"AWS": func(w workspace) (*cloudtest.Server, string) {
+			return &w.onAWS("mode: Mint").Server, allowing("s3:GetObject")
+		},
 		"GCP": func(w workspace) (*cloudtest.Server, string) { return &w.onGCP("").Server, dnsRequest },
 	} {
 		t.Run(name, func(t *testing.T) {

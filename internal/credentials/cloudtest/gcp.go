@@ -160,7 +160,9 @@ func (g *GCP) routes() http.Handler {
 	route("GET "+roles+"/{id}", "roles.get", g.onRole(func(*iam.Role, *http.Request) {}))
 	route("DELETE "+roles+"/{id}", "roles.delete", g.onRole(func(role *iam.Role, _ *http.Request) { role.Deleted = true }))
 	route("POST "+roles+"/{id}", "roles.undelete", g.onRole(func(role *iam.Role, _ *http.Request) { role.Deleted = false }))
-	route("PATCH "+roles+"/{id}", "roles.patch", g.onRole(func(role *iam.Role, r *http.Request) { role.IncludedPermissions = body[iam.Role](r).IncludedPermissions }))
+	route("PATCH "+roles+"/{id}", "roles.patch", g.onRole(func(role *iam.Role, r *http.Request) {
+		role.IncludedPermissions = body[iam.Role](r).IncludedPermissions
+	}))
 	return mux
 }
 
@@ -189,7 +191,9 @@ func body[T any](r *http.Request) (decoded T) {
 	return decoded
 }
 
-func invalid(message string) *refusal { return &refusal{http.StatusBadRequest, "invalid_grant", message} }
+func invalid(message string) *refusal {
+	return &refusal{http.StatusBadRequest, "invalid_grant", message}
+}
 
 func (g *GCP) token(r *http.Request) (any, *refusal) {
 	assertion, err := jwt.Parse(r.PostFormValue("assertion"), func(*jwt.Token) (any, error) { return &g.key.PublicKey, nil })
