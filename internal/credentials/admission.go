@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -67,7 +68,7 @@ func withNewSpec[Spec any](write admission.Attributes, check func(Spec) error) e
 }
 
 func (g guard) checkRequest(ctx context.Context, write admission.Attributes, spec requestv1.CredentialsRequestSpec) error {
-	if err := validateRequest(write.GetName(), spec); err != nil {
+	if err := validateRequest(write.GetObject().(metav1.Object).GetName(), spec); err != nil {
 		return err
 	}
 	ref := spec.SecretRef
@@ -97,6 +98,7 @@ func validateRequest(name string, spec requestv1.CredentialsRequestSpec) error {
 			errs = append(errs, field.Invalid(path, value, problems[0]))
 		}
 	}
+	checkName(field.NewPath("metadata", "name"), name, apivalidation.NameIsDNSSubdomain)
 	path := field.NewPath("spec")
 	checkName(path.Child("secretRef", "namespace"), spec.SecretRef.Namespace, apivalidation.ValidateNamespaceName)
 	checkName(path.Child("secretRef", "name"), spec.SecretRef.Name, apivalidation.NameIsDNSSubdomain)

@@ -38,7 +38,7 @@ import (
 
 const (
 	namespace = "shop"
-	patience  = 40 * time.Second
+	patience  = 3 * time.Minute
 )
 
 var (

@@ -22,11 +22,11 @@ func (t *tending) grant() error {
 	r := t.record
 	granted, err := t.grantWith(t.pass, t.changes(), t.session, t.plan, r)
 	switch {
-	case errors.Is(err, errInsufficient) && t.stored != nil:
-		r.Granted = ""
-	case err == nil, t.plan.terms.spec.Mode == credentialsv1.Passthrough && errors.Is(err, cloud.ErrNoSimulation):
+	case errors.Is(err, errInsufficient):
+		r.Granted, r.Denied = "", t.plan.digest
+	case err == nil, t.plan.terms.spec.Mode == credentialsv1.Passthrough && errors.Is(err, cloud.ErrNoSimulation) && r.Denied != t.plan.digest:
 		// Whoever sets the mode vouches for the root credentials, so only a denial withholds them.
-		r.Grant, r.Granted, r.Root = granted, t.plan.digest, t.session.fingerprint
+		r.Grant, r.Granted, r.Root, r.Denied = granted, t.plan.digest, t.session.fingerprint, ""
 	default:
 		return err
 	}
@@ -46,7 +46,7 @@ func (f *Feature) grantWith(pass *reconcile.Pass, changes *cloud.Changes, s *ses
 	case s.clientErr != nil:
 		return cloud.Grant{}, s.clientErr
 	case p.method == byKey:
-		return s.client.Grant(pass, changes, r.Identity)
+		return s.client.Grant(pass, changes, r.inCloud())
 	}
 	issuer, err := f.issuerOf(pass, p.seat, r.Issuers)
 	if err != nil {

@@ -146,6 +146,22 @@ func TestAMintedGCPAccountHasJustItsRolesAndSparesOthersBindings(t *testing.T) {
 	cloud.Do(func() { equal(t, "the other binding", *cloud.Bindings[0], *others) })
 }
 
+func TestAGCPAccountThatSomeoneDeletedIsMadeAgainAndLeavesNoRole(t *testing.T) {
+	w := newWorkspace(t)
+	cloud := w.onGCP("mode: Mint, checkEvery: 1s")
+	w.request("dns", dnsRequest)
+	w.awaitProvisioned("dns")
+	cloud.Do(func() {
+		for email := range cloud.Accounts {
+			delete(cloud.Keys, email)
+		}
+		clear(cloud.Accounts)
+		cloud.Bindings = nil
+	})
+	w.until("the secret has a key that works", func() bool { return cloud.Granted([]byte(w.value("dns", "service_account.json"))) != nil })
+	equal(t, "contents", kinds(cloud.Contents()), "account binding key role")
+}
+
 func TestWhatLacksOurTagIsNeitherChangedNorDeleted(t *testing.T) {
 	w := newWorkspace(t)
 	cloud := w.onAWS("mode: Mint")

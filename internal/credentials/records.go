@@ -55,6 +55,8 @@ type record struct {
 	Grant   cloud.Grant `json:"grant"`
 	Granted string      `json:"granted,omitempty"`
 	Root    string      `json:"root,omitempty"`
+	// Denied is the digest of a plan for which a simulation found the root credentials lacking.
+	Denied string `json:"denied,omitempty"`
 
 	// Key is the one for the Secret, unless the cloud has Lost it. Next has yet to be accepted by the cloud.
 	// Old has been replaced, and may still be in use.
@@ -98,6 +100,13 @@ func (r *record) seat(workspace string) seat { return seat{r.Request.in(workspac
 func (r *record) slot(workspace string) slot { return slot{r.Secret.in(workspace), r.Cluster} }
 
 func (r *record) key(workspace string) identityKey { return identityKey{workspace, r.Account, r.Name} }
+
+// inCloud returns the identity as a cloud's client takes it.
+func (r *record) inCloud() cloud.Identity {
+	identity := r.Identity
+	identity.Former = r.Grant.Status
+	return identity
+}
 
 // data returns what the Secret should hold, or nil if the identity has no credentials.
 func (r *record) data() cloud.Data {

@@ -47,7 +47,7 @@ func revokeWith(pass *reconcile.Pass, changes *cloud.Changes, s *session, r *rec
 	case s.clientErr != nil:
 		return s.clientErr
 	case r.Method == byKey:
-		return s.client.Revoke(pass, changes, r.Identity)
+		return s.client.Revoke(pass, changes, r.inCloud())
 	}
 	federator := s.client.(cloud.Federator)
 	err := federator.RemoveRole(pass, changes, r.Identity)

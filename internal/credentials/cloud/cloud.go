@@ -60,6 +60,8 @@ type Identity struct {
 	Namespace       string   `json:"namespace"`
 	ServiceAccounts []string `json:"serviceAccounts,omitempty"`
 	TokenPath       string   `json:"tokenPath,omitempty"`
+	// Former is the Status of the last Grant, if there was one.
+	Former map[string]string `json:"-"`
 }
 
 // Secret is what a request's Secret should hold.

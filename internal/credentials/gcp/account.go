@@ -48,13 +48,16 @@ func (c *client) Grant(ctx context.Context, changes *cloud.Changes, identity clo
 	}
 	grant := cloud.Grant{Status: map[string]string{"serviceAccountID": identity.Name}}
 	role := c.customRole(identity, account)
+	if err := c.removeFormerRole(ctx, changes, identity, role); err != nil {
+		return grant, err
+	}
 	if len(spec.Permissions) == 0 {
 		if err := c.bind(ctx, changes, identity, spec.PredefinedRoles); err != nil {
 			return grant, err
 		}
 		return grant, c.removeRole(ctx, changes, identity, role)
 	}
-	grant.Status["roleID"] = path.Base(role)
+	grant.Status[roleField] = path.Base(role)
 	if err := c.ensureRole(ctx, changes, identity, role, spec.Permissions); err != nil {
 		return grant, err
 	}
@@ -81,7 +84,7 @@ func (c *client) ensureAccount(ctx context.Context, changes *cloud.Changes, iden
 func (c *client) Revoke(ctx context.Context, changes *cloud.Changes, identity cloud.Identity) error {
 	account, err := c.getAccount(ctx, identity)
 	if cloud.HasCode(err, notFound) {
-		return nil
+		return c.removeFormerRole(ctx, changes, identity, "")
 	}
 	if err != nil || account.Description != mark(identity) {
 		return err

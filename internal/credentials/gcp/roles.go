@@ -20,6 +20,8 @@ const (
 	// policyVersion is the only one in which bindings keep their conditions.
 	policyVersion = 3
 	policyTries   = 5
+	// roleField holds the custom role's ID in a providerStatus.
+	roleField = "roleID"
 )
 
 // customRole returns the name of an account's own role. A deleted role's ID is barred for weeks, so the
@@ -69,6 +71,15 @@ func (c *client) removeRole(ctx context.Context, changes *cloud.Changes, identit
 		_, err := c.iam.Projects.Roles.Delete(name).Context(ctx).Do()
 		return explain("roles.delete", err, notFound)
 	}, "delete role %s", name)
+}
+
+// removeFormerRole removes the role of an account that someone else has deleted.
+func (c *client) removeFormerRole(ctx context.Context, changes *cloud.Changes, identity cloud.Identity, present string) error {
+	id := identity.Former[roleField]
+	if id == "" || id == path.Base(present) {
+		return nil
+	}
+	return c.removeRole(ctx, changes, identity, "projects/"+c.project+"/roles/"+id)
 }
 
 // bind gives the identity just these roles in the project.
