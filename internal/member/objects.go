@@ -13,7 +13,7 @@ type Query struct {
 	Kind    Kind
 	// Namespace and the selectors Labels and Fields narrow the query unless they are empty.
 	Namespace, Labels, Fields string
-	MetadataOnly      bool
+	MetadataOnly              bool
 	// KeepDeleted keeps the last state of each object whose deletion the watch reports, until Forget.
 	KeepDeleted bool
 }

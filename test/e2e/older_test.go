@@ -43,7 +43,7 @@ func TestAMemberThreeReleasesOlderTakesCopiesAndReportsBack(t *testing.T) {
 	p.patch("csidriver/disks.example.com", `{"spec":{"preventPodSchedulingIfMissing":true}}`, "--type=merge")
 	p.apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: newer}, spec: {reinvocationPolicy: Never,
   matchConstraints: {resourceRules: [{apiGroups: [example.com], apiVersions: [v1], resources: [none], operations: [CREATE]}]},
-  mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[]"}}]}}`)
+  mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'remove', path: '/spec'}]"}}]}}`)
 	p.patch("clusterplacement/drivers", `{"spec":{"resources":[{"kind":"CSIDriver"},{"kind":"MutatingAdmissionPolicy"}]}}`, "--type=merge")
 	workspace.awaitSaid("does not know the field .spec.preventPodSchedulingIfMissing", "does not serve mutatingadmissionpolicies")
 	p.kubectl("set", "image", "deployment/web", "app=app:2")
