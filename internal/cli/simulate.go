@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -44,7 +44,7 @@ Ctrl-C deletes the Nodes and their pods.`,
 			}
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(cmd.Context()), removalTimeout)
 			defer cancel()
-			return errors.Join(err, simulator.Remove(ctx, current.Config))
+			return cmp.Or(err, simulator.Remove(ctx, current.Config))
 		},
 	}
 	cmd.Flags().IntVar(&options.Nodes, "nodes", 3, "How many nodes to simulate")

@@ -73,6 +73,9 @@ func (s *shell) grantOnPlacements(user string, verbs string) {
 func TestAClusterThatWaitsKeepsItsRevisionWholeUntilItIsApproved(t *testing.T) {
 	t.Parallel()
 	p := newPlaced(t)
+	// The roles lie in the namespace, and so are part of every revision.
+	p.grantOnPlacements(developer, "get, update, patch")
+	p.grantOnPlacements(outsider, "approve")
 	p.adopt(gatedStages, configMapYAML("edited", "a: one"), configMapYAML("dropped", ""), passwordYAML("first-secret"))
 	p.inOneRevision(func() {
 		p.apply(documents(configMapYAML("edited", "a: two"), configMapYAML("added", ""), passwordYAML("second-secret")))
@@ -96,8 +99,6 @@ func TestAClusterThatWaitsKeepsItsRevisionWholeUntilItIsApproved(t *testing.T) {
 	p.us.awaitField("configmap/hook", ".metadata.name", "hook")
 	equal(t, "the phase after a hook", p.rollout("{.phase}"), "AwaitingApproval")
 
-	p.grantOnPlacements(developer, "get, update, patch")
-	p.grantOnPlacements(outsider, "approve")
 	editor, approver := p.as(developer).in(p.namespace), p.as(outsider).in(p.namespace)
 	editor.tryAtoll("rollout", "approve", "app").fails(t, "cannot approve")
 	approver.tryAtoll("rollout", "undo", "app").fails(t, "cannot update")
@@ -188,9 +189,8 @@ func TestABadImageStopsAtTheCanaryAndIsRolledBack(t *testing.T) {
 // joinStandIn joins a new workspace with simulated nodes as a member, and returns a shell in it.
 func (s *shell) joinStandIn(name string, flags ...string) *shell {
 	s.t.Helper()
-	member := s.child(name)
+	member := s.joinChild(name, flags...)
 	member.simulateNodes(simulator.Options{Nodes: 1})
-	s.atoll(append([]string{"cluster", "join", name, "--member-kubeconfig", member.kubeconfig}, flags...)...)
 	return member
 }
 
@@ -219,6 +219,9 @@ func TestSharesAndNewClustersDoNotWaitForARollout(t *testing.T) {
 	runs(second, "3 app:1")
 	runs(third, "3 app:2")
 	runs(fourth, "3 app:1")
+	p.atoll("cluster", "drain", "third")
+	third.awaitGone("deployment/web")
+	runs(second, "4 app:1")
 
 	// A newer edit supersedes the one in flight. Those that wait keep the share of what the workspace has lost.
 	p.apply(configMapYAML("left", ""))
@@ -226,9 +229,43 @@ func TestSharesAndNewClustersDoNotWaitForARollout(t *testing.T) {
 	first.awaitGone("deployment/web")
 	p.awaitPhase("AwaitingApproval main")
 	second.kubectl("delete", "deployment", "web")
-	runs(second, "3 app:1")
+	runs(second, "4 app:1")
 	p.atoll("rollout", "approve", "app")
 	second.awaitGone("deployment/web")
+}
+
+func TestWhatAWorkloadBringsFollowsItsRevisionOnEachCluster(t *testing.T) {
+	t.Parallel()
+	workspace := newWorkspace(t)
+	eu, us := workspace.joinChild("eu-1").in("shop"), workspace.joinChild("us-1").in("shop")
+	workspace.kubectl("create", "namespace", "shop")
+	p := workspace.in("shop")
+	naming := func(configMap string) string {
+		return strings.Replace(workloadYAML("Deployment", "web", "replicas: 0,"), "env:", "envFrom: [{configMapRef: {name: "+configMap+"}}], env:", 1)
+	}
+	holds := func(member *shell, want string) {
+		t.Helper()
+		member.await(want, "get", "configmaps,secrets", "--field-selector", "metadata.name!=kube-root-ca.crt", "-o", "jsonpath={.items[*].metadata.name}")
+	}
+	for _, member := range []*shell{eu, us} {
+		member.simulateNodes(simulator.Options{Nodes: 1})
+	}
+	p.apply(documents(configMapYAML("old", ""), configMapYAML("new", ""), passwordYAML("for-europe"), naming("old"),
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: post-install}}}`,
+		stagedYAML(gatedStages, `, resources: [{kind: Deployment}, {kind: ConfigMap, name: hook}],
+  overrides: [{clusters: {names: [eu-1]}, target: {kind: Deployment}, patch: {spec: {template: {spec: {imagePullSecrets: [{name: login}]}}}}}]`)))
+	p.awaitPhase("AwaitingApproval main")
+	holds(us, "hook")
+	p.atoll("rollout", "approve", "app")
+	p.awaitPhase("Complete")
+
+	p.apply(naming("new"))
+	p.awaitPhase("AwaitingApproval main")
+	holds(eu, "hook new login")
+	us.kubectl("delete", "configmap", "old")
+	holds(us, "hook old")
+	p.atoll("rollout", "approve", "app")
+	holds(us, "hook new")
 }
 
 func TestAKilledHubSkipsNoStageAndCutsNoSoakShort(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
+	"github.com/atoll-dev/atoll/internal/fleet/rollouts"
 )
 
 // maxProposal bounds the objects of one request for a diff.
@@ -81,7 +82,7 @@ func (d *differ) compare(f *future, wanted map[delivery.Copy]*future) {
 	delivered := map[delivery.Copy]string{}
 	for _, r := range d.delivery.ReportsBy(d.pass, f.plan.source()) {
 		// What other derivations want on the placement's behalf is not foreseen.
-		unwanted[r.Key.Copy] = r.Key.Via == "" && r.Observation.State != delivery.Conflict && r.Observation.State != delivery.Pending
+		unwanted[r.Key.Copy] = (r.Key.Via == "" || r.Key.Via == rollouts.Via) && r.Observation.State != delivery.Conflict && r.Observation.State != delivery.Pending
 		if r.Observation.State == delivery.Delivered {
 			delivered[r.Key.Copy] = r.Want.Hash()
 		}

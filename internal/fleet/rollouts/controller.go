@@ -5,7 +5,9 @@ import (
 	"maps"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
@@ -46,6 +48,10 @@ func (f *Feature) run(pass *reconcile.Pass, key Key) error {
 		return nil
 	case !recorded:
 		_, err := f.records.Create(pass, key.Workspace, newRecord(key, subject))
+		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			// The placement is about to go too.
+			return reconcile.Quiet(err)
+		}
 		return err
 	}
 

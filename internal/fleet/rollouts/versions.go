@@ -101,7 +101,7 @@ func (s slot) equal(other slot) bool {
 }
 
 func lackedObject(key SlotKey, s slot) []ObjectKey {
-	if s.digest != "" || s.held {
+	if s.digest != "" || s.held || key.Object.IsNamespace() {
 		return nil
 	}
 	return []ObjectKey{key.ObjectKey}
@@ -202,6 +202,9 @@ func (f *Feature) Version(pass *reconcile.Pass, key SlotKey) (Version, bool) {
 		v.Live = &now.live
 	}
 	switch {
+	case key.Object.IsNamespace() && v.Live != nil && (s.held || s.digest == ""):
+		// Hooks bypass the stages, and need somewhere to run.
+		v.Object, v.Held = *v.Live, false
 	case s.digest != "":
 		var derived bool
 		if v.Object, derived = f.thawed.Get(pass, contentKey{key.ObjectKey, s.digest}); !derived {
@@ -209,9 +212,6 @@ func (f *Feature) Version(pass *reconcile.Pass, key SlotKey) (Version, bool) {
 		}
 	case v.Live == nil:
 		ok = false
-	case key.Object.IsNamespace():
-		// Hooks bypass the stages, and need somewhere to run.
-		v.Object, v.Held = *v.Live, false
 	default:
 		v.Object, ok = *v.Live, s.held
 	}
