@@ -240,7 +240,8 @@ func (w workspace) keyID(secret string) string { return w.value(secret, "aws_acc
 // putAccount sets the spec of the account "default", given as YAML without its braces.
 func (w workspace) putAccount(spec string) {
 	edit(w, accounts, "", "default", func(a *credentialsv1.CloudAccount) {
-		a.Spec, a.Generation = credentialsv1.CloudAccountSpec{}, a.Generation+1
+		// So long a period puts no identity's check within a test, unless that sets its own.
+		a.Spec, a.Generation = credentialsv1.CloudAccountSpec{CheckEvery: &metav1.Duration{Duration: 2_000_000 * time.Hour}}, a.Generation+1
 		must(w.t, yaml.UnmarshalStrict([]byte("{"+spec+"}"), &a.Spec))
 	})
 }

@@ -12,8 +12,7 @@ import (
 func TestAThousandRequestsAtRestCallNoCloudAndWriteNothing(t *testing.T) {
 	const count = 1000
 	w := newWorkspace(t)
-	// So long a period puts no identity's check within the test. Checks have a test of their own.
-	cloud := w.onAWS("mode: Mint, checkEvery: 2000000h")
+	cloud := w.onAWS("mode: Mint")
 	for i := range count {
 		w.request(fmt.Sprint("web-", i), allowing("s3:GetObject"))
 	}
@@ -39,6 +38,7 @@ func TestACloudThatHangsDelaysNoOtherWorkspaceAndNoStatus(t *testing.T) {
 	// More calls hang than a controller has workers by default.
 	const workspaces, callsPerAccount = 12, 4
 	var slow workspace
+	quick.stop()
 	for range workspaces {
 		slow = quick.newWorkspace()
 		slow.putSecret("root", hanging.Root())
@@ -47,6 +47,7 @@ func TestACloudThatHangsDelaysNoOtherWorkspaceAndNoStatus(t *testing.T) {
 			slow.request(fmt.Sprint("web-", i), allowing("s3:GetObject"))
 		}
 	}
+	quick.start()
 	quick.until("the calls hang", func() bool { return held.Load() >= workspaces*callsPerAccount })
 
 	quick.onAWS("")
