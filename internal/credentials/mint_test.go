@@ -138,6 +138,10 @@ func TestAMintedGCPAccountHasJustItsRolesAndSparesOthersBindings(t *testing.T) {
 	w.request(name, "kind: GCPProviderSpec, permissions: [compute.disks.get]")
 	w.awaitProvisioned(name)
 	equal(t, "permissions of the undeleted role", granted(), []string{"compute.disks.get"})
+	first := []byte(w.value(name, "service_account.json"))
+	w.rotate(name)
+	w.until("the old key is gone", func() bool { return cloud.Granted(first) == nil })
+	equal(t, "permissions of the new key", granted(), []string{"compute.disks.get"})
 	w.staysStill(&cloud.Server)
 
 	w.deleteRequest(name)

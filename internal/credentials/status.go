@@ -142,10 +142,11 @@ func summarise(request *requestv1.CredentialsRequest, found findings, now metav1
 	}
 	for _, w := range wordings {
 		// A failure lasts until the next try has ended.
-		open := w.condition == requestv1.ProvisionFailure || w.condition == requestv1.InsufficientCloudCreds
+		trying := undecided && (w.condition == requestv1.ProvisionFailure || w.condition == requestv1.InsufficientCloudCreds) ||
+			found.revoking && w.condition == requestv1.DeprovisionFailure
 		if len(messages[w.condition]) > 0 {
 			setCondition(status, w.condition, corev1.ConditionTrue, w.reason, w.prefix+some(messages[w.condition], "; "), now)
-		} else if !(open && undecided || w.condition == requestv1.DeprovisionFailure && found.revoking) {
+		} else if !trying {
 			setCondition(status, w.condition, corev1.ConditionFalse, w.cleared, w.allWell, now)
 		}
 	}
