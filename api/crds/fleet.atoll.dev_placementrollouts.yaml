@@ -110,6 +110,10 @@ spec:
                 items:
                   description: RevisionEntry is one revision in a history.
                   properties:
+                    after:
+                      description: after is the revision that was the latest until
+                        then.
+                      type: string
                     completed:
                       description: completed is set once it has passed every stage.
                       type: boolean

@@ -212,7 +212,7 @@ func TestSharesAndNewClustersDoNotWaitForARollout(t *testing.T) {
 
 	p.kubectl("set", "image", "deployment/web", "app=app:2")
 	p.awaitPhase("AwaitingApproval main")
-	contains(t, p.atoll("why", "deployment/web"), "waits")
+	contains(t, p.atoll("why", "deployment/web"), "has the content of an earlier revision")
 	third, fourth := p.joinStandIn("third", "--label", "ring=canary"), p.joinStandIn("fourth")
 	p.kubectl("scale", "deployment/web", "--replicas", "12")
 	runs(first, "3 app:2")
@@ -266,6 +266,27 @@ func TestWhatAWorkloadBringsFollowsItsRevisionOnEachCluster(t *testing.T) {
 	holds(us, "hook old")
 	p.atoll("rollout", "approve", "app")
 	holds(us, "hook new")
+}
+
+func TestAnUnreachableClusterCountsAgainstTheBound(t *testing.T) {
+	t.Parallel()
+	workspace := newWorkspace(t)
+	workspace.join(euMember(t))
+	us := workspace.joinThrough(usMember(t))
+	p := workspace.withNamespace(uniqueName("app"))
+	const stages = "stages: [{name: all, maxUnavailable: 50%}]"
+	p.adopt(stages, configMapYAML("x", "a: one"))
+	us.fail()
+	p.awaitStatus("app", "Unknown Unreachable")
+	p.apply(documents(stagedYAML(stages+", progressDeadline: 100ms", ""), configMapYAML("x", "a: two")))
+	contains(t, p.awaitPhase("Halted all"), "cluster us-1: unreachable")
+	p.eu.has("configmap/x", ".data.a", "one")
+
+	// An edit that is taken back makes no new revision, and each is told by what it changed.
+	p.apply(documents(stagedYAML(stages, ""), configMapYAML("x", "a: one")))
+	us.recover()
+	p.awaitPhase("Complete")
+	contains(t, words(p.atoll("rollout", "history", "app")), `data.a: "one" -> "two" revision 3`, `data.a: "two" -> "one"`)
 }
 
 func TestAKilledHubSkipsNoStageAndCutsNoSoakShort(t *testing.T) {

@@ -143,6 +143,9 @@ type RevisionEntry struct {
 	// cut is when it got that number.
 	// +required
 	Cut metav1.Time `json:"cut"`
+	// after is the revision that was the latest until then.
+	// +optional
+	After string `json:"after,omitempty"`
 	// completed is set once it has passed every stage.
 	// +optional
 	Completed bool `json:"completed,omitempty"`

@@ -221,7 +221,8 @@ func (f *Feature) workloadAt(pass *reconcile.Pass, key pickKey) (pick, content, 
 func againstWorkspace(r delivery.Report) delivery.Observation {
 	observed := r.Observation
 	if r.Key.Via == rollouts.Via && r.Want.Version == earlier && observed.State == delivery.Delivered {
-		observed.State, observed.Message = delivery.Pending, "is as an earlier revision has it, and waits for the rollout"
+		observed.State, observed.Message = delivery.Pending, "has the content of an earlier revision"
+		observed.Pods.Updated = 0
 		if observed.Lack != "" {
 			observed.Message += "; it is not ready: " + observed.Lack
 		}

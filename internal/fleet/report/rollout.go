@@ -62,7 +62,7 @@ type Revision struct {
 	// Clusters are those that are to run it.
 	Clusters  []string                  `json:"clusters,omitempty"`
 	Approvals []fleetv1.RolloutApproval `json:"approvals,omitempty"`
-	// Changes lead to it from the revision before it in the History. The oldest has all its objects as included.
+	// Changes lead to it from the revision that it came after. If that is not kept, all its objects are included.
 	Changes []ObjectChange `json:"changes,omitempty"`
 }
 

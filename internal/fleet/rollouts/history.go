@@ -16,22 +16,26 @@ import (
 
 func (v *visit) history() (report.History, error) {
 	record, history := v.record(v.pass, v.key), report.History{Placement: v.name()}
-	var before map[string]snapshot.Item
+	indexes := map[string]map[string]snapshot.Item{}
 	for _, entry := range record.History {
 		items, err := v.shelf(v.key).Index(entry.Digest)
 		if err != nil {
 			return history, fmt.Errorf("reading revision %s: %w", entry.Name, err)
 		}
+		indexes[entry.Name] = items
+	}
+	for _, entry := range record.History {
 		revision := report.Revision{RevisionEntry: entry, Clusters: record.Clusters[entry.Name]}
 		for _, approval := range record.Approvals {
 			if approval.Revision == entry.Name {
 				revision.Approvals = append(revision.Approvals, approval)
 			}
 		}
-		if revision.Changes, err = v.changes(before, items); err != nil {
+		var err error
+		if revision.Changes, err = v.changes(indexes[entry.After], indexes[entry.Name]); err != nil {
 			return history, fmt.Errorf("reading revision %s: %w", entry.Name, err)
 		}
-		history.Revisions, before = append(history.Revisions, revision), items
+		history.Revisions = append(history.Revisions, revision)
 	}
 	return history, nil
 }

@@ -37,7 +37,8 @@ func Name(record fleetv1.RolloutRecord, digest string) string {
 // Cut makes a revision the latest and the target. It supersedes any that is in flight or has failed.
 func Cut(record fleetv1.RolloutRecord, name, digest string, now time.Time) fleetv1.RolloutRecord {
 	record = *record.DeepCopy()
-	entry := fleetv1.RevisionEntry{Name: name, Digest: digest, Number: Latest(record).Number + 1, Cut: metav1.NewTime(now), Completed: Entry(record, name).Completed}
+	last := Latest(record)
+	entry := fleetv1.RevisionEntry{Name: name, Digest: digest, Number: last.Number + 1, Cut: metav1.NewTime(now), After: last.Name, Completed: Entry(record, name).Completed}
 	record.History = append(slices.DeleteFunc(record.History, func(old fleetv1.RevisionEntry) bool { return old.Name == name }), entry)
 	record.Setback = ""
 	aim(&record, name)
