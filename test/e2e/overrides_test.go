@@ -80,7 +80,7 @@ func TestDiffShowsWhatAFileAnAdoptionOrAResumptionWouldChange(t *testing.T) {
 		t.Errorf("a Secret's value is in:\n%s", diff)
 	}
 	p.has("configmap/settings", ".data.size", "small")
-	p.as(outsider).tryAtoll("diff").fails(t, "orbidden")
+	p.as(outsider).tryAtoll("diff").fails(t, "no access")
 
 	must(t, os.WriteFile(file, []byte(placementYAML("all", "clusters: {names: [us-1]}")), 0o600))
 	contains(t, p.atoll("diff", "-f", file), "eu-1: delete configmap "+p.namespace+"/settings")

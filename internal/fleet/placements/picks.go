@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	requestv1 "github.com/atoll-dev/atoll/api/cloudcredential/v1"
+	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/helm"
@@ -150,7 +152,7 @@ func (f *Feature) pickOf(pass *reconcile.Pass, kind catalog.Kind, key store.Key,
 	}
 	switch kind.GroupKind().String() {
 	case "Secret":
-		candidate.MemberToken = f.tokenUsers.Has(pass, key)
+		candidate.MemberToken, candidate.PlacedRequest = f.tokenUsers.Has(pass, key), f.placedRequestOf(pass, key.Workspace, meta)
 	case "Endpoints":
 		service, ok := f.services.Get(pass, key)
 		candidate.Selected = ok && len(service.Spec.Selector) > 0
@@ -159,6 +161,17 @@ func (f *Feature) pickOf(pass *reconcile.Pass, kind catalog.Kind, key store.Key,
 	}
 	p.exclusion = selection.Exclude(candidate)
 	return p
+}
+
+// placedRequestOf returns the name of the CredentialsRequest that made a Secret, if a placement selects it.
+func (f *Feature) placedRequestOf(pass *reconcile.Pass, workspace string, secret metav1.Object) string {
+	mark := secret.GetAnnotations()[requestv1.RequestMark]
+	namespace, name, _ := strings.Cut(mark, "/")
+	request := delivery.Subject{Workspace: workspace, Object: delivery.ObjectID{GroupKind: requestv1.RequestKind.GroupKind(), Namespace: namespace, Name: name}}
+	if secret.GetAnnotations()[credentialsv1.IdentityAnnotation] == "" || len(f.delivery.SelectionsOf(pass, request)) == 0 {
+		return ""
+	}
+	return mark
 }
 
 func (f *Feature) replicasPath(pass *reconcile.Pass, workspace string, kind catalog.Kind) []string {

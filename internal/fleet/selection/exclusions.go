@@ -26,6 +26,8 @@ type Candidate struct {
 	// SecretType is that of a Secret, and MemberToken is set if a Cluster names it.
 	SecretType  corev1.SecretType
 	MemberToken bool
+	// PlacedRequest names the CredentialsRequest that made a Secret, if that is placed itself.
+	PlacedRequest string
 	// Selected is set on Endpoints whose Service has a selector.
 	Selected bool
 }
@@ -72,6 +74,8 @@ func routine(c Candidate) string {
 		return "it is about the cluster that it is in"
 	case slices.Contains([]string{"Event", "Event.events.k8s.io", "Lease.coordination.k8s.io"}, c.Kind.String()):
 		return "events and leases are about the cluster that they are in"
+	case c.PlacedRequest != "":
+		return "each cluster gets its own credentials from credentialsrequest " + c.PlacedRequest
 	case c.SecretType == helm.SecretType:
 		return "it is Helm's record of a release in this workspace"
 	}
