@@ -67,17 +67,17 @@ type Subject struct {
 	Clusters []stepping.Cluster
 }
 
-// ObjectKey names one object of a rollout, and SlotKey that on one cluster.
-type (
-	ObjectKey struct {
-		Rollout Key
-		Object  delivery.ObjectID
-	}
-	SlotKey struct {
-		ObjectKey
-		Cluster string
-	}
-)
+// ObjectKey names one object of a rollout.
+type ObjectKey struct {
+	Rollout Key
+	Object  delivery.ObjectID
+}
+
+// SlotKey names one object of a rollout on one cluster.
+type SlotKey struct {
+	ObjectKey
+	Cluster string
+}
 
 // Feature holds the tables of rollouts.
 type Feature struct {

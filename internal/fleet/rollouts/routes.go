@@ -81,9 +81,10 @@ func (f *Feature) serve(a authorizer.Authorizer, verb string, answer func(*visit
 	})
 }
 
-// asStatus turns a failure of the hub's own into an answer that says to try again.
+// asStatus turns a failure of the hub's own into an answer that says to try again. A status that is
+// wrapped is such a failure: it is about the hub's request, and not the user's.
 func asStatus(err error) error {
-	if _, is := err.(apierrors.APIStatus); is { //nolint:errorlint // A wrapped status is about the hub's request, not the user's.
+	if _, is := err.(apierrors.APIStatus); is {
 		return err
 	}
 	return apierrors.NewServiceUnavailable(err.Error())
