@@ -90,7 +90,7 @@ func TestAStockExtensionServerWorksInItsWorkspaceAndIsNever404WhileAway(t *testi
 	s.awaitField("apiservice/"+wardle, available, "FailedDiscoveryCheck")
 	contains(t, s.answers(http.StatusOK, "/apis"), "wardle.example.com/v1alpha1")
 	contains(t, s.discoveryFailure(), "wardle.example.com/v1alpha1: stale")
-	s.apply(fmt.Sprintf(owned, "orphan", "dory", "0000"))
+	s.apply(fmt.Sprintf(owned, "orphan", "dory", "no-such-uid"))
 	s.createConfigMaps("owner", "dependent")
 	s.ownedBy("configmap/dependent", "configmap/owner")
 	s.kubectl("delete", "configmap/owner", "namespace/pond", "--wait=false")

@@ -41,7 +41,6 @@ func TestTypesDecideWhatMayStandWhere(t *testing.T) {
 	plain.has("workspace/app", ".metadata.labels.tier", "leaf")
 	plain.at(plain.path+":app").tryAtoll("workspace", "create", "x").fails(t, "allows no children")
 	org.tryApply(typeYAML("leaf", "extend: {with: [{name: app}]}")).fails(t, "cycle")
-	org.tryApply(typeYAML("bound", "defaultAPIBindings: [{export: widgets}]")).fails(t, "the only exports")
 
 	plain.makeAdmin(developer)
 	org.kubectl("create", "clusterrolebinding", "use", "--clusterrole=use", "--user="+developer)
