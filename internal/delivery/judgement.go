@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
@@ -43,6 +44,9 @@ func (s *sending) judge(observation Observation, live *member.Object) Observatio
 func (s *sending) lack(live *member.Object) string {
 	if s.want.IsExempt() || live.Annotations[fleetv1.HealthAnnotation] == fleetv1.HealthExempt {
 		return ""
+	}
+	if phase, _, _ := unstructured.NestedString(live.Content, "status", "phase"); s.isHook() && !isJob(s.copy.Object.GroupKind) && phase != "Succeeded" {
+		return "the pod is a hook, and has not succeeded"
 	}
 	rules := s.rulesFor.List(s.pass, ruledKind{s.copy.Cluster.Workspace, s.copy.Object.GroupKind})
 	if len(rules) == 0 {

@@ -146,18 +146,15 @@ func (s *sending) awaitedStep(isNew bool) string {
 
 // isDone reports whether what comes after the copy may go ahead. It never waits for health, but for a hook's.
 func (s *sending) isDone(observation Observation) bool {
-	kind := s.copy.Object.GroupKind
-	if s.want.Phase != 0 && s.want.Manifest != nil && (isJob(kind) || kind == schema.GroupKind{Kind: "Pod"}) {
-		return observation.State == Delivered && s.hasSucceeded(observation)
+	if s.isHook() {
+		// Of a Job that vanished unseen nothing more will be learnt.
+		return observation.State == Delivered && (observation.Healthy || s.live == nil && observation.Outcome == "")
 	}
 	return s.stuck || observation.State != Pending && observation.State != Unknown
 }
 
-func (s *sending) hasSucceeded(observation Observation) bool {
-	if s.live == nil || isJob(s.copy.Object.GroupKind) {
-		// Of a Job that vanished unseen nothing more will be learnt.
-		return observation.Healthy || s.live == nil && observation.Outcome == ""
-	}
-	status, _ := s.live.Content["status"].(map[string]any)
-	return s.want.IsExempt() || status["phase"] == "Succeeded"
+// isHook reports whether the copy must succeed before a later phase begins.
+func (s *sending) isHook() bool {
+	kind := s.copy.Object.GroupKind
+	return s.want.Phase != 0 && s.want.Manifest != nil && (isJob(kind) || kind == schema.GroupKind{Kind: "Pod"})
 }

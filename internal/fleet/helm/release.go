@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,16 +32,22 @@ const (
 
 	nameAnnotation      = "meta.helm.sh/release-name"
 	namespaceAnnotation = "meta.helm.sh/release-namespace"
+
+	preInstall, postInstall = "pre-install", "post-install"
 )
 
 // maxRecord bounds an unpacked record. Its Secret holds at most a megabyte.
 const maxRecord = 64 << 20
 
+// fromSubchart finds the template of a subchart, which a chart can hold without declaring it.
+var fromSubchart = regexp.MustCompile(`(?m)^# Source: [^/\n]+/charts/`)
+
 // Record is one revision of a release.
 type Record struct {
 	Revision int
-	// Deployed is set once the revision is complete, and Installing while the first is under way.
-	Deployed, Installing bool
+	// Installing is set while the first revision is under way, Completed once this one has been deployed, even if
+	// another has taken its place, and Removed once its uninstall has begun.
+	Installing, Completed, Removed bool
 	// Installed is when the release's first revision began.
 	Installed time.Time
 	// Objects are those of its templates, its hooks and its crds/. One that names no namespace belongs in the
@@ -106,6 +113,13 @@ func Owns(namespace, name string, object metav1.Object) bool {
 	return object.GetAnnotations()[nameAnnotation] == name && object.GetAnnotations()[namespaceAnnotation] == namespace
 }
 
+// RunsOnInstall reports whether a hook is one of those that installing its release runs.
+func RunsOnInstall(hook metav1.Object) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(hook.GetAnnotations()[HookAnnotation]), ","), func(event string) bool {
+		return strings.TrimSpace(event) == preInstall || strings.TrimSpace(event) == postInstall
+	})
+}
+
 // MayBeFromSubchart reports whether Helm made a definition from some crds/ just before it began a
 // release at that time. It waits up to a minute for them.
 func MayBeFromSubchart(definition metav1.Object, installed time.Time) bool {
@@ -121,8 +135,9 @@ func Read(secret *corev1.Secret) (Record, error) {
 		return Record{}, err
 	}
 	r := Record{
-		Revision: s.Version, Deployed: s.Info.Status == "deployed", Installing: s.Info.Status == "pending-install",
-		Installed: s.Info.FirstDeployed, HasSubcharts: len(s.Chart.Metadata.Dependencies) > 0,
+		Revision: s.Version, Installed: s.Info.FirstDeployed, Installing: s.Info.Status == "pending-install",
+		Completed: s.Info.Status == "deployed" || s.Info.Status == "superseded", Removed: strings.HasPrefix(s.Info.Status, "uninstall"),
+		HasSubcharts: len(s.Chart.Metadata.Dependencies) > 0 || fromSubchart.MatchString(s.Manifest),
 	}
 	add := func(text string) []*unstructured.Unstructured {
 		objects, failure := parse(text)
@@ -138,13 +153,13 @@ func Read(secret *corev1.Secret) (Record, error) {
 	slices.SortStableFunc(s.Hooks, func(a, b hook) int { return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name)) })
 	for _, h := range s.Hooks {
 		objects := add(h.Manifest)
-		if r.Deployed && r.Revision == 1 && h.LastRun.Phase == "" {
+		if r.Completed && r.Revision == 1 && h.LastRun.Phase == "" {
 			continue // It was installed with --no-hooks.
 		}
-		if slices.Contains(h.Events, "pre-install") {
+		if slices.Contains(h.Events, preInstall) {
 			r.PreInstall = append(r.PreInstall, objects...)
 		}
-		if slices.Contains(h.Events, "post-install") {
+		if slices.Contains(h.Events, postInstall) {
 			r.PostInstall = append(r.PostInstall, objects...)
 		}
 	}

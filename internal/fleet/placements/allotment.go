@@ -1,6 +1,8 @@
 package placements
 
 import (
+	"slices"
+
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 )
@@ -12,7 +14,9 @@ type allotment struct {
 	undecided string
 	// only is the one cluster of a Job that runs once.
 	only string
-	// division holds the shares of a divided workload. It is stale while they do not add up to its replicas,
+	// spared are the clusters, sorted, on which a hook that has had its turn does not start.
+	spared []string
+	// division holds the shares of a divided workload. It is stale while they were made for other replicas,
 	// and outdated while they were made for other clusters or weights.
 	division        *fleetv1.ReplicaDecision
 	stale, outdated bool
@@ -34,7 +38,7 @@ func (f *Feature) allotmentOf(pass *reconcile.Pass, plan plan, address reconcile
 			a.undecided = "waits for one cluster to be chosen for it"
 		}
 	}
-	a.phases = f.phasesOf(pass, plan, p)
+	a.phases, a.spared = f.phasesOf(pass, plan, p), f.sparedOf(pass, plan, address, p)
 	return a
 }
 
@@ -42,7 +46,16 @@ func allot(plan plan, replicas int32, division *fleetv1.ReplicaDecision) allotme
 	if division == nil {
 		return allotment{undecided: awaitsDivision}
 	}
-	return allotment{division: division, stale: sum(division.Shares) != replicas, outdated: division.Basis != plan.basis}
+	given := sum(division.Shares)
+	stale := given > replicas || given < replicas && plan.takesMoreThan(division.Shares)
+	return allotment{division: division, stale: stale, outdated: division.Basis != plan.basis}
+}
+
+// takesMoreThan reports whether some cluster may be given more than its share.
+func (p plan) takesMoreThan(shares map[string]int32) bool {
+	return slices.ContainsFunc(p.targets, func(t target) bool {
+		return t.chosen && !t.cordoned && shares[t.cluster] < weigh(p.spec.Replicas, t).Max
+	})
 }
 
 // share returns a cluster's replicas, or nil if they are not divided.

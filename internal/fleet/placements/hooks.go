@@ -12,6 +12,7 @@ import (
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/delivery/health"
 	"github.com/atoll-dev/atoll/internal/fleet/helm"
 	"github.com/atoll-dev/atoll/internal/fleet/override"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
@@ -57,6 +58,22 @@ func keptHooks(record helm.Record) []keptHook {
 	add(record.PreInstall, -1-len(record.PreInstall))
 	add(record.PostInstall, 1)
 	return hooks
+}
+
+// phasesAround returns the phase of each hook, and of what its pods name if that would come too late for it.
+func phasesAround(hooks []keptHook) map[delivery.ObjectID]int {
+	phases := map[delivery.ObjectID]int{}
+	for _, hook := range hooks {
+		phases[idOfObject(hook.object)] = hook.phase
+	}
+	for _, hook := range hooks {
+		for _, needed := range selection.Needs(hook.object.Object) {
+			if phases[needed] > hook.phase {
+				phases[needed] = hook.phase
+			}
+		}
+	}
+	return phases
 }
 
 // runs reports whether an object is one that runs to its end.
@@ -127,7 +144,7 @@ func (f *Feature) hasRunHooks(pass *reconcile.Pass, r release, cluster string) b
 		return true
 	}
 	return r.deployed && !slices.ContainsFunc(jobs, func(h keptHook) bool {
-		seen := f.delivery.Observation(pass, delivery.Copy{Cluster: store.Key{Workspace: r.key.Workspace, Name: cluster}, Object: idOfObject(h.object)})
+		seen := f.observedOn(pass, r, cluster, h)
 		return seen.State != delivery.Delivered || seen.Lack != ""
 	})
 }
@@ -145,16 +162,15 @@ func (f *Feature) isUnderWay(pass *reconcile.Pass, workspace string, hook delive
 
 // catchUp wants the hooks that have left the workspace on some clusters, and orders all else around them.
 func (f *Feature) catchUp(pass *reconcile.Pass, r release, plans []plan, clusters []string) {
-	phases := map[delivery.ObjectID]int{}
+	phases := phasesAround(r.hooks)
 	for _, hook := range r.hooks {
-		phases[idOfObject(hook.object)] = hook.phase
 		p, c, kept := f.revive(pass, r, hook.object)
 		if !kept {
 			continue
 		}
 		p.neededOn = clusters
 		for _, plan := range plans {
-			wants := f.renderer(p, c, plan.spec.Overrides).wants(plan.targets, allotment{phases: everywhere(clusters, hook.phase)})
+			wants := f.renderer(p, c, plan.spec.Overrides).wants(plan.targets, allotment{phases: everywhere(clusters, phases[p.object])})
 			f.putWants(pass, plan, p.object, viaHooks, wants)
 		}
 	}
@@ -163,13 +179,28 @@ func (f *Feature) catchUp(pass *reconcile.Pass, r release, plans []plan, cluster
 		var remarks []report.Finding
 		for _, t := range plan.targets {
 			if has(clusters, t.cluster) {
-				remarks = append(remarks, report.Finding{
-					Level: report.Unhealthy, Reason: fleetv1.ReasonUnhealthy, Cluster: t.cluster, Message: "has yet to finish the install hooks of release " + r.key.Local(),
-				})
+				remarks = append(remarks, f.catchingUp(pass, r, t.cluster))
 			}
 		}
 		f.remarks.Put(pass, remarkKey{placement: plan.key}, remarks)
 	}
+}
+
+// catchingUp tells how a cluster that has yet to run a release's install hooks stands.
+func (f *Feature) catchingUp(pass *reconcile.Pass, r release, cluster string) report.Finding {
+	for _, hook := range r.hooks {
+		if f.observedOn(pass, r, cluster, hook).Outcome == health.JobFailed {
+			return report.Finding{
+				Level: report.Trouble, Reason: fleetv1.ReasonUnhealthy, Cluster: cluster, Object: idOfObject(hook.object).String(),
+				Message: "has failed, and is an install hook of release " + r.key.Local() + `; the next "helm upgrade" runs the hooks there again`,
+			}
+		}
+	}
+	return report.Finding{Level: report.Unhealthy, Reason: fleetv1.ReasonUnhealthy, Cluster: cluster, Message: "has yet to finish the install hooks of release " + r.key.Local()}
+}
+
+func (f *Feature) observedOn(pass *reconcile.Pass, r release, cluster string, hook keptHook) delivery.Observation {
+	return f.delivery.Observation(pass, delivery.Copy{Cluster: store.Key{Workspace: r.key.Workspace, Name: cluster}, Object: idOfObject(hook.object)})
 }
 
 // revive returns the pick and the content of a hook, and false if the workspace still has it.
@@ -180,8 +211,8 @@ func (f *Feature) revive(pass *reconcile.Pass, r release, hook *unstructured.Uns
 	}
 	kind, _ := f.catalog.KindAt(pass, address.Workspace, address.Resource)
 	object := hook.DeepCopy()
-	// The UID names the run, so it must be the same each time.
-	object.SetUID(types.UID("hook-" + digest(r.installed, idOfObject(hook).String())))
+	// The UID names the run, so it must be the same throughout a revision.
+	object.SetUID(types.UID("hook-" + digest(r.installed, r.revision, idOfObject(hook).String())))
 	override.EncodeStringData(object.Object)
 	p := f.pickOf(pass, kind, address.Key, selection.Candidate{Object: object})
 	return p, f.contentOf(pass, address, object), p.travels()
@@ -194,9 +225,9 @@ func (f *Feature) phasesOf(pass *reconcile.Pass, plan plan, p pick) map[string]i
 		return nil
 	}
 	c, _ := f.catchUps.Get(pass, r.key)
-	phase, isHook := c.phases[p.object]
+	phase, ordered := c.phases[p.object]
 	// What Helm found in place when it began must be in place here too.
-	if !isHook && !runs(p.object) && (!r.objects.Has(p.object) || isDefinition(p.object) || p.object.IsNamespace()) {
+	if !ordered && !runs(p.object) && (!r.objects.Has(p.object) || isDefinition(p.object) || p.object.IsNamespace()) {
 		phase = math.MinInt32
 	}
 	return everywhere(c.clusters, phase)

@@ -33,8 +33,11 @@ type release struct {
 	releaseScope
 	// problem is set if a record cannot be read.
 	problem string
-	// hooks are the install hooks of the deployed revision, or of the first while it is being installed.
-	hooks                []keptHook
+	// hooks are the install hooks of the latest revision, from the moment that it begins. So the upgrade that mends
+	// a hook need not wait for a cluster on which that has failed.
+	hooks    []keptHook
+	revision int
+	// deployed is set from the first revision that succeeds until the uninstall.
 	deployed, installing bool
 }
 
@@ -113,10 +116,9 @@ func (f *Feature) readRelease(pass *reconcile.Pass, key store.Key) release {
 		for _, object := range record.Objects {
 			r.objects.Insert(f.locate(pass, key, object))
 		}
+		r.deployed = !record.Removed && (record.Completed || r.deployed && record.Installed.Equal(r.installed))
 		r.installed, r.subcharts = record.Installed.UTC(), r.subcharts || record.HasSubcharts
-		if record.Deployed || record.Installing {
-			r.deployed, r.installing, r.hooks = record.Deployed, record.Installing, keptHooks(record)
-		}
+		r.installing, r.hooks, r.revision = record.Installing, keptHooks(record), record.Revision
 	}
 	return r
 }

@@ -67,6 +67,8 @@ func (p tracedPlacement) reason(cluster *fleetv1.Cluster) string {
 	case !has(p.decision.Chosen, cluster.Name):
 	case !p.pick.goesTo(cluster.Name):
 		why = "no workload names it there"
+	case has(a.spared, cluster.Name):
+		why = "the hook has finished, and is not one that an install runs"
 	case a.only == cluster.Name:
 		why += ", and it was picked to run the Job once"
 	case a.only != "":

@@ -43,7 +43,7 @@ func (f *Feature) deriveWants(pass *reconcile.Pass, key pickKey) error {
 func (r *renderer) wants(targets []target, a allotment) map[string]delivery.Want {
 	wants := make(map[string]delivery.Want, len(targets))
 	for _, t := range targets {
-		if !r.pick.goesTo(t.cluster) || a.only != "" && a.only != t.cluster {
+		if !r.pick.goesTo(t.cluster) || a.only != "" && a.only != t.cluster || has(a.spared, t.cluster) {
 			continue
 		}
 		want := r.want(t, a.share(t.cluster))
