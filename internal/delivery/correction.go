@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/atoll-dev/atoll/internal/delivery/drift"
@@ -24,12 +25,18 @@ func (s *sending) examine(live *member.Object) (*correction, error) {
 		return nil, err
 	}
 	c := &correction{sending: s, object: live, comparison: comparison}
-	if comparison.ReplicasInDispute() {
+	if comparison.ReplicasInDispute() && !s.want.hasNoShare() {
 		if c.autoscaled, err = s.autoscaled(); c.autoscaled {
 			comparison.LeaveReplicas()
 		}
 	}
 	return c, err
+}
+
+// hasNoShare reports whether the member is to run none of the divided replicas, whatever an autoscaler says.
+func (w Want) hasNoShare() bool {
+	share, given, _ := unstructured.NestedInt64(w.Manifest.Body, "spec", "replicas")
+	return w.Divided && given && share == 0
 }
 
 func (s *sending) compare(live *member.Object, autoscaled bool) (*drift.Comparison, error) {

@@ -107,6 +107,9 @@ func (s *sending) delivered(live *member.Object, comparison *drift.Comparison) O
 	if value := s.want.Manifest.Annotation(fleetv1.HealthAnnotation); value != "" && !s.want.IsExempt() {
 		notes = append(notes, fmt.Sprintf("is judged as usual: its annotation %s means something only with the value %s", fleetv1.HealthAnnotation, fleetv1.HealthExempt))
 	}
+	if s.want.Divided && comparison.LeavesReplicas() {
+		notes = append(notes, "is autoscaled there, so it may run more or fewer replicas than its share")
+	}
 	slices.Sort(notes)
 	return Observation{State: Delivered, Notes: notes}
 }

@@ -199,6 +199,20 @@ func TestReplicasSurviveTheirHandOverToAnAutoscaler(t *testing.T) {
 	}
 }
 
+func TestReplicasThatTheHubSetToZeroAreNoAutoscalers(t *testing.T) {
+	const workload = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: "
+	b := newBench(t, workload+"{replicas: 0}}")
+	b.wants(workload + "{replicas: 2}}")
+	if b.compare().ReplicasInDispute() {
+		t.Error("a stopped workload would be left to an autoscaler, which never starts it")
+	}
+	b.edit("scaler", "1", "spec", "replicas")
+	b.edit("scaler", "0", "spec", "replicas")
+	if !b.compare().ReplicasInDispute() {
+		t.Error("a workload that an autoscaler has stopped would be started")
+	}
+}
+
 func TestAnAccountKeepsThePullSecretsThatTheMemberAdded(t *testing.T) {
 	const account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}, imagePullSecrets: "
 	b := newBench(t, account+"[{name: old}]}")

@@ -13,14 +13,17 @@ const HandOverManager = "atoll-hand-over"
 func replicasPath() fieldpath.Path { return fieldpath.MakePathOrDie("spec", "replicas") }
 
 // ReplicasInDispute reports whether sending replicas would change them or their owner. Only then does
-// it matter whether an autoscaler targets the copy.
+// it matter whether an autoscaler targets the copy. None starts a workload that the hub has stopped.
 func (c *Comparison) ReplicasInDispute() bool {
 	replicas, sent := manifest.Lookup(c.want.Body, replicasPath())
-	return sent && (!c.ours.Has(replicasPath()) || c.differs(replicasPath(), replicas))
+	return sent && (!c.ours.Has(replicasPath()) || c.differs(replicasPath(), replicas) && c.differs(replicasPath(), int64(0)))
 }
 
 // LeaveReplicas makes the rest of the comparison leave replicas to an autoscaler.
 func (c *Comparison) LeaveReplicas() { c.autoscaled = true }
+
+// LeavesReplicas reports whether they are left to an autoscaler.
+func (c *Comparison) LeavesReplicas() bool { return c.autoscaled }
 
 // HandOver returns what HandOverManager must apply before Body is, or nil.
 func (c *Comparison) HandOver() map[string]any {
