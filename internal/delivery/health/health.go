@@ -4,6 +4,7 @@ package health
 import (
 	"fmt"
 	"maps"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -60,7 +61,16 @@ func (o object) byKstatus(kind schema.GroupKind) string {
 	if o["status"] == nil {
 		return ""
 	}
+	if o.unobserved() {
+		return unobserved
+	}
 	subject := &unstructured.Unstructured{Object: maps.Clone(o)}
+	if status, isMap := o["status"].(map[string]any); isMap {
+		// kstatus fails on one that is written as text.
+		status = maps.Clone(status)
+		delete(status, "observedGeneration")
+		subject.Object["status"] = status
+	}
 	subject.SetGroupVersionKind(kind.WithVersion("v1"))
 	result, err := kstatus.Compute(subject)
 	switch {
@@ -68,8 +78,6 @@ func (o object) byKstatus(kind schema.GroupKind) string {
 		return "its status does not follow the conventions; add a HealthRule for its kind"
 	case result.Status == kstatus.CurrentStatus:
 		return ""
-	case o.unobserved():
-		return unobserved
 	case result.Status == kstatus.FailedStatus:
 		return because("it has failed", result.Message)
 	case o.holds(string(kstatus.ConditionReconciling)):
@@ -82,8 +90,19 @@ const unobserved = "no controller has seen this version yet"
 
 // unobserved reports whether the status says that it is about another generation.
 func (o object) unobserved() bool {
-	observed, told, _ := unstructured.NestedInt64(o, "status", "observedGeneration")
+	status, _ := o["status"].(map[string]any)
+	observed, told := ObservedGeneration(status)
 	return told && observed != o.number("metadata", "generation")
+}
+
+// ObservedGeneration returns that of a status or a condition, and whether it has one. Some controllers write it as text.
+func ObservedGeneration(part map[string]any) (int64, bool) {
+	if text, isText := part["observedGeneration"].(string); isText {
+		observed, err := strconv.ParseInt(text, 10, 64)
+		return observed, err == nil
+	}
+	observed, told := part["observedGeneration"].(int64)
+	return observed, told
 }
 
 func because(lack, message string) string {

@@ -33,6 +33,8 @@ func TestACopyIsHealthyOnlyWhenItsMemberSaysSo(t *testing.T) {
 		{"Widget.example.com", `{status: {conditions: [{type: Ready, status: "False"}]}}`, "its Ready condition is not true"},
 		{"Widget.example.com", `{status: {conditions: [{type: Stalled, status: "True", message: no quota}]}}`, "it has failed: no quota"},
 		{"Widget.example.com", `{metadata: {generation: 2}, status: {observedGeneration: 1}}`, "no controller has seen this version yet"},
+		{"Widget.example.com", `{metadata: {generation: 2}, status: {observedGeneration: "1"}}`, "no controller has seen this version yet"},
+		{"Widget.example.com", `{metadata: {generation: 2}, status: {observedGeneration: "2"}}`, ""},
 		{"StatefulSet.apps", `{spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {replicas: 3, readyReplicas: 3}}`, "0 of 3 pods are up to date"},
 		{"StatefulSet.apps", `{spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {replicas: 3, readyReplicas: 3, updatedReplicas: 1}}`, ""},
 	}

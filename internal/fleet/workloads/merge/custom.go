@@ -4,10 +4,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/atoll-dev/atoll/internal/delivery/health"
 )
 
 // custom merges a status of which only the conventions are known: conditions and observedGeneration.
@@ -34,11 +37,23 @@ func custom(in Input) map[string]any {
 	if conditions := mergeConditions(in, previous); len(conditions) > 0 {
 		status["conditions"] = conditions
 	}
-	_, counts := previous["observedGeneration"]
-	if counts || slices.ContainsFunc(in.Members, func(m Member) bool { return statusIn(m.Live)["observedGeneration"] != nil }) {
-		status["observedGeneration"] = in.observedGeneration(!lagging, number(previous, "observedGeneration"))
+	example := previous["observedGeneration"]
+	if m, counts := first(in.Members, func(m Member) bool { return statusIn(m.Live)["observedGeneration"] != nil }); counts {
+		example = statusIn(m.Live)["observedGeneration"]
+	}
+	if example != nil {
+		before, _ := health.ObservedGeneration(previous)
+		status["observedGeneration"] = shapedLike(example, in.observedGeneration(!lagging, before))
 	}
 	return status
+}
+
+// shapedLike returns a generation as text, if that is what the kind's schema has.
+func shapedLike(example any, generation int64) any {
+	if _, isText := example.(string); isText {
+		return strconv.FormatInt(generation, 10)
+	}
+	return generation
 }
 
 func statusIn(object map[string]any) map[string]any {
@@ -53,7 +68,7 @@ func (m Member) reports() bool {
 
 // isAboutLive reports whether a status or a condition names no generation but the copy's.
 func (m Member) isAboutLive(part map[string]any) bool {
-	observed, told := part["observedGeneration"].(int64)
+	observed, told := health.ObservedGeneration(part)
 	return !told || observed >= number(m.Live, "metadata", "generation")
 }
 

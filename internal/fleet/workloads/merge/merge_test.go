@@ -65,6 +65,9 @@ func drawMember(t *rapid.T, kind string, replicas int) (merge.Member, bool) {
 		updated, ready = rapid.IntRange(0, total).Draw(t, "updated"), rapid.IntRange(0, total).Draw(t, "ready")
 	}
 	counters := "replicas: %d, updatedReplicas: %[3]d, currentReplicas: %[3]d, readyReplicas: %d, availableReplicas: %[4]d"
+	if kind == "ReplicaSet" {
+		counters = "replicas: %d, fullyLabeledReplicas: %d, readyReplicas: %d, availableReplicas: %[4]d"
+	}
 	if kind == "DaemonSet" {
 		total, updated, ready = min(total, replicas), min(updated, replicas), min(ready, replicas)
 		counters = "currentNumberScheduled: %d, updatedNumberScheduled: %d, numberReady: %d, numberAvailable: %[4]d, desiredNumberScheduled: %[5]d"
@@ -75,7 +78,7 @@ func drawMember(t *rapid.T, kind string, replicas int) (merge.Member, bool) {
 
 func TestHelmsWaiterPassesAWorkloadExactlyWhenEveryMemberIsComplete(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		kind := rapid.SampledFrom([]string{"Deployment", "StatefulSet", "DaemonSet"}).Draw(t, "kind")
+		kind := rapid.SampledFrom([]string{"Deployment", "StatefulSet", "ReplicaSet", "DaemonSet"}).Draw(t, "kind")
 		divided := kind != "DaemonSet" && rapid.Bool().Draw(t, "divided")
 		var members []merge.Member
 		wanted, complete := 0, true
@@ -193,4 +196,12 @@ func TestADividedCustomResourceAddsUpItsCounters(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, status, "{size: 4, readyReplicas: 3}")
+}
+
+func TestAGenerationThatAKindWritesAsTextStaysText(t *testing.T) {
+	object := parse(t, "{apiVersion: example.com/v1, kind: Kiln, metadata: {generation: 3}}")
+	eu := current(t, "eu", `{observedGeneration: "7"}`)
+	expect(t, merged(t, object, eu), `{observedGeneration: "3"}`)
+	expect(t, merged(t, object, eu, current(t, "us", `{observedGeneration: "6"}`)), `{observedGeneration: "2"}`)
+	expect(t, merged(t, object, unreachable("eu")), `{observedGeneration: "2"}`)
 }
