@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/cli-runtime/pkg/resource"
 
@@ -86,20 +88,21 @@ func (c *diffCommand) readFiles(cmd *cobra.Command) (objects []map[string]any, e
 	if err != nil {
 		return nil, err
 	}
+	var unknown []*meta.NoKindMatchError
 	infos, err := resource.NewBuilder(c.flags).Unstructured().ContinueOnError().NamespaceParam(namespace).DefaultNamespace().
 		FilenameParam(explicit, &c.files).Flatten().Do().
 		IgnoreErrors(func(err error) bool {
-			if !meta.IsNoMatchError(err) {
-				return false
+			miss, isMiss := errors.AsType[*meta.NoKindMatchError](err)
+			if isMiss {
+				unknown = append(unknown, miss)
 			}
-			cmd.PrintErrln("left out:", printers.EscapeTerminal(err.Error()))
-			return true
+			return isMiss
 		}).Infos()
 	if err != nil {
 		return nil, err
 	}
-	if len(infos) == 0 {
-		return nil, errors.New("the files hold no object of a kind that this workspace has")
+	if len(infos)+len(unknown) == 0 {
+		return nil, errors.New("the files hold no object")
 	}
 	for _, info := range infos {
 		object, err := dryrun.Apply(info)
@@ -108,5 +111,18 @@ func (c *diffCommand) readFiles(cmd *cobra.Command) (objects []map[string]any, e
 		}
 		objects = append(objects, object)
 	}
+	for _, miss := range unknown {
+		if !slices.ContainsFunc(objects, func(object map[string]any) bool { return definedKind(object) == miss.GroupKind }) {
+			return nil, fmt.Errorf("%w; neither the workspace nor the files define it", miss)
+		}
+		cmd.PrintErrln("left out: an object of kind", printers.EscapeTerminal(miss.GroupKind.String()+", which the workspace does not have yet"))
+	}
 	return objects, nil
+}
+
+// definedKind returns the kind that an object defines, if it is a CustomResourceDefinition.
+func definedKind(object map[string]any) (kind schema.GroupKind) {
+	kind.Group, _, _ = unstructured.NestedString(object, "spec", "group")
+	kind.Kind, _, _ = unstructured.NestedString(object, "spec", "names", "kind")
+	return kind
 }

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,11 @@ import (
 
 func definitionKind() schema.GroupKind {
 	return schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+}
+
+// DefinitionOf names the definition of a copy's kind, on the same member.
+func DefinitionOf(c Copy, kind member.Kind) Copy {
+	return Copy{c.Cluster, ObjectID{GroupKind: definitionKind(), Name: kind.GroupVersionResource().GroupResource().String()}}
 }
 
 // unestablished returns the observation of a definition that the member does not serve yet, and true.
@@ -30,7 +36,7 @@ func (s *sending) unestablished(live *member.Object) (Observation, bool) {
 // kind's definition is on its way.
 func (s *sending) unserved() Observation {
 	kind := s.want.Kind
-	definition := Copy{s.copy.Cluster, ObjectID{GroupKind: definitionKind(), Name: kind.GroupVersionResource().GroupResource().String()}}
+	definition := DefinitionOf(s.copy, kind)
 	if wants := s.wantsOf.List(s.pass, definition); len(wants) > 0 {
 		key, want := s.deciding(s.pass, wants)
 		state := s.Observation(s.pass, definition).For(key, want).State
@@ -44,7 +50,11 @@ func (s *sending) unserved() Observation {
 			return Observation{State: state, Message: "is not sent, because its definition is held back"}
 		}
 	}
-	return refused("cannot be delivered: that cluster does not serve %s in %s", kind.Resource, kind.GroupVersion())
+	return refused("%s", notServed(kind))
+}
+
+func notServed(kind member.Kind) string {
+	return fmt.Sprintf("cannot be delivered: that cluster does not serve %s in %s", kind.Resource, kind.GroupVersion())
 }
 
 func servesVersion(definition *manifest.Manifest, name string) bool {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +30,8 @@ type Preview struct {
 	// Obstacle says why the write would not happen even if its source were not suspended, or is "". It goes
 	// on from the object's name.
 	Obstacle string
+	// Unserved is set if the obstacle is that the member lacks the kind.
+	Unserved bool
 }
 
 // Preview asks a member what a want would change there, and changes nothing. The want need not be in the table.
@@ -64,7 +67,31 @@ func (s *sending) previewCreation() Preview {
 	if ledger, stored := s.ledgers.Get(s.pass, s.copy.Cluster); stored && isJob(s.copy.Object.GroupKind) && findJob(ledger.Spec.Jobs, s.run()) >= 0 {
 		return Preview{}
 	}
-	return Preview{After: s.want.Manifest.Body}
+	p, api := Preview{After: s.want.Manifest.Body}, s.client()
+	api.dryRun = true
+	_, err := api.create(s.copy.Object.Name, p.After)
+	switch {
+	case err == nil, s.lacksAnother(err):
+	case apierrors.IsNotFound(err):
+		p.Obstacle, p.Unserved = notServed(s.want.Kind), true
+	default:
+		p.Obstacle = explain(s.copy.Object.GroupKind, err).message
+	}
+	return p
+}
+
+// lacksAnother reports whether a creation failed for want of an object that may be sent before it: its namespace,
+// a binding's role or a Pod's account.
+func (s *sending) lacksAnother(err error) bool {
+	var answer apierrors.APIStatus
+	if !errors.As(err, &answer) {
+		return false
+	}
+	status := answer.Status()
+	if apierrors.IsNotFound(err) {
+		return status.Details != nil && status.Details.Kind != "" && status.Details.Kind != s.want.Kind.Resource
+	}
+	return apierrors.IsForbidden(err) && strings.Contains(status.Message, "error looking up service account")
 }
 
 func (s *sending) previewUpdate(live *member.Object) Preview {

@@ -24,6 +24,8 @@ func TestAnOverrideThatDoesNotApplyLeavesTheLastGoodCopy(t *testing.T) {
 	p.us.awaitField("deployment/web", ".spec.template.spec.containers[0].env", "")
 	p.eu.has("deployment/web", ".spec.template.spec.containers[0].env[0].value", "b")
 	p.tryAtoll("status", "--wait", "--timeout=1ms").fails(t, "timed out", "cluster eu-1: deployment "+p.namespace+"/web")
+	p.apply(placementYAML("unquoted", "clusters: {}, overrides: [{target: {kind: Service}, patch: {spec: {sessionAffinity: false}}}]"))
+	contains(t, p.awaitStatus("unquoted", "False OverrideFailed"), ".spec.sessionAffinity: expected string; put it in quotes")
 	p.tryApply(placementYAML("bad", `clusters: {}, overrides: [{patch: {data: {a: "${HOME}"}}}]`)).fails(t, "spec.overrides[0]", "$${")
 }
 
@@ -81,6 +83,14 @@ func TestDiffShowsWhatAFileAnAdoptionOrAResumptionWouldChange(t *testing.T) {
 	}
 	p.has("configmap/settings", ".data.size", "small")
 	p.as(outsider).tryAtoll("diff").fails(t, "no access")
+	p.tryAtoll("diff", "clusterplacement/all").fails(t, "no such placement")
+	tryFile := func(manifests ...string) result {
+		return p.tryAtoll("diff", "-f", writeFile(t, "other.yaml", documents(manifests...)))
+	}
+	tryFile(secret("x"), `{apiVersion: v1, kind: Configmap, metadata: {name: typo}}`).fails(t, `no matches for kind "Configmap"`)
+	tryFile(placementYAML("all, namespace: new", "clusters: {}, replicas: {mode: divide}")).fails(t, `Unsupported value: "divide"`)
+	defining := tryFile(secret("x"), westernCRD("Cowboy", "v1"), westerner("Cowboy", "billy"))
+	contains(t, defining.succeeds(t)+defining.stderr, "update secret", "left out: an object of kind Cowboy.wild.west")
 
 	must(t, os.WriteFile(file, []byte(placementYAML("all", "clusters: {names: [us-1]}")), 0o600))
 	contains(t, p.atoll("diff", "-f", file), "eu-1: delete configmap "+p.namespace+"/settings")

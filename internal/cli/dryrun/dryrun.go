@@ -17,7 +17,7 @@ import (
 )
 
 // Apply returns an object of a file as the workspace would store it, with its defaults and after its
-// admission. One whose namespace does not exist yet comes back as it was written.
+// admission. One whose namespace does not exist yet comes back as it was written, if it is valid.
 func Apply(info *resource.Info) (map[string]any, error) {
 	helper := resource.NewHelper(info.Client, info.Mapping).DryRun(true).WithFieldManager("kubectl").WithFieldValidation(metav1.FieldValidationStrict)
 	live, err := helper.Get(info.Namespace, info.Name)
@@ -25,7 +25,7 @@ func Apply(info *resource.Info) (map[string]any, error) {
 	switch {
 	case apierrors.IsNotFound(err):
 		if applied, err = helper.Create(info.Namespace, true, info.Object); apierrors.IsNotFound(err) {
-			applied, err = info.Object, nil
+			applied, err = info.Object, checkElsewhere(helper, info.Object)
 		}
 	case err == nil:
 		applied, err = update(helper, info, live)
@@ -34,6 +34,18 @@ func Apply(info *resource.Info) (map[string]any, error) {
 		return nil, err
 	}
 	return runtime.DefaultUnstructuredConverter.ToUnstructured(applied)
+}
+
+// checkElsewhere has the namespace default judge an object. Any refusal but an invalid field is about that namespace.
+func checkElsewhere(helper *resource.Helper, object runtime.Object) error {
+	object = object.DeepCopyObject()
+	if err := meta.NewAccessor().SetNamespace(object, metav1.NamespaceDefault); err != nil {
+		return err
+	}
+	if _, err := helper.Create(metav1.NamespaceDefault, true, object); apierrors.IsInvalid(err) {
+		return err
+	}
+	return nil
 }
 
 // update applies in the way that the object was last applied, so that a field which the file has lost goes.

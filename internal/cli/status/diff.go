@@ -21,7 +21,7 @@ func Diff(ctx context.Context, workspace *client.Workspace, scope Scope, proposa
 		return report.Diff{}, err
 	}
 	return ask[report.Diff](ctx, workspace.Kube.CoreV1().RESTClient().Post().AbsPath(report.DiffPath).Body(body), map[string]string{
-		report.NamespaceParameter: scope.Namespace, report.NameParameter: scope.Name,
+		report.NamespaceParameter: scope.Namespace, report.NameParameter: scope.Name, report.KindParameter: scope.Kind,
 	})
 }
 

@@ -91,6 +91,10 @@ func validate(spec fleetv1.ClusterPlacementSpec) (invalid field.ErrorList) {
 		invalid = append(invalid, metav1validation.ValidateLabelSelector(selector, metav1validation.LabelSelectorValidationOptions{}, path.Child("labelSelector"))...)
 	}
 	check(spec.Clusters.LabelSelector, root.Child("clusters"))
+	if count := spec.Clusters.Count; count != nil && *count < 1 {
+		// The placements of a diff have not been through the schema.
+		invalid = append(invalid, field.Invalid(root.Child("clusters", "count"), *count, "must be at least 1"))
+	}
 	if spec.Clusters.SpreadBy != "" {
 		invalid = append(invalid, metav1validation.ValidateLabelName(spec.Clusters.SpreadBy, root.Child("clusters", "spreadBy"))...)
 	}

@@ -98,7 +98,7 @@ func (d *differ) compare(f *future, wanted map[delivery.Copy]*future) {
 		case want.Manifest == nil:
 			d.add(c, report.Change{Action: report.Blocked, Message: cmp.Or(want.Waiting, "cannot be delivered: "+want.Problem)})
 		case delivered[c] != want.Hash():
-			d.preview(f, c, want)
+			d.preview(f, c, want, wanted[delivery.DefinitionOf(c, want.Kind)] != nil)
 		}
 	}
 	unsure := len(f.plan.mistakes)+len(f.plan.scope.mistakes) > 0
@@ -119,7 +119,8 @@ func (d *differ) add(c delivery.Copy, change report.Change) {
 	d.diff.Changes = append(d.diff.Changes, change)
 }
 
-func (d *differ) preview(f *future, c delivery.Copy, want delivery.Want) {
+// preview adds what a member says of a want. defined is set if the definition of its kind would be sent there too.
+func (d *differ) preview(f *future, c delivery.Copy, want delivery.Want, defined bool) {
 	if m, _ := d.members.Get(d.pass, c.Cluster); !m.Reachable {
 		d.diff.Findings = append(d.diff.Findings, report.Finding{Level: report.Trouble, Cluster: c.Cluster.Name, Message: "unreachable: " + cmp.Or(m.Problem, stillConnecting)})
 		return
@@ -132,6 +133,8 @@ func (d *differ) preview(f *future, c delivery.Copy, want delivery.Want) {
 			Level: report.Trouble, Cluster: c.Cluster.Name, Object: c.Object.String(), Message: "cannot be compared: " + err.Error(),
 		})
 		return
+	case preview.Unserved && defined:
+		change.Action, change.Message = report.Create, ""
 	case preview.Obstacle != "":
 		change.Action = report.Blocked
 	case preview.Adopts:

@@ -76,9 +76,10 @@ func (r *renderer) vary(patches []override.Patch, share *int32) (*manifest.Manif
 	}
 	variant, err := r.maker.Vary(r.content.manifest, body)
 	if err != nil {
-		cause := err.Error()
-		if r.pick.object.GroupKind.String() == "Secret" {
-			cause, _, _ = strings.Cut(cause, ", got ")
+		// What follows is the value in Go's syntax, which may be a Secret's.
+		cause, _, _ := strings.Cut(err.Error(), ", got ")
+		if strings.HasSuffix(cause, "expected string") {
+			cause += "; put it in quotes"
 		}
 		return nil, fmt.Errorf("%s do not apply: %s", overridesProblem, cause)
 	}

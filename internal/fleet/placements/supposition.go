@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -130,7 +131,8 @@ func (s *supposition) futures() ([]*future, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.asked = (name == "" || name == key.Name) && s.maySee(p, name) && (name != "" || s.concerns(f, namespace))
+		named := name == "" || name == key.Name && strings.HasPrefix(f.plan.name(), s.query.Get(report.KindParameter))
+		f.asked = named && s.maySee(p, name) && (name != "" || s.concerns(f, namespace))
 		f.findings = append(f.findings, s.findings...)
 		futures = append(futures, f)
 	}
