@@ -28,21 +28,21 @@ func (d *departure) withdrawCopies(ctx context.Context) error {
 	say(d.progress, "Waiting for the hub to delete its copies; namespaces, claims and those under deletionPolicy Orphan stay")
 	var pending []string
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, d.Timeout, true, func(ctx context.Context) (bool, error) {
-		namespaces, err := d.claimedNamespaces(ctx)
+		claimed, err := d.claimed(ctx)
 		if err != nil {
 			return false, err
 		}
-		pending = namespaces
+		pending = claimed
 		return len(pending) == 0, nil
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {
-		return fmt.Errorf("after %s there are still copies in namespace %s; \"atoll status\" tells why", d.Timeout, strings.Join(pending, ", "))
+		return fmt.Errorf("after %s there are still copies %s; \"atoll status\" tells why", d.Timeout, strings.Join(pending, " and "))
 	}
 	return err
 }
 
-// claimedNamespaces returns where the member has yet to catch up with a Placement's deletionPolicy.
-func (d *departure) claimedNamespaces(ctx context.Context) ([]string, error) {
+// claimed tells of which copies the member has yet to catch up with the deletionPolicy, as in "in namespace shop".
+func (d *departure) claimed(ctx context.Context) ([]string, error) {
 	ledgers := client.Typed[fleetv1.Ledger, fleetv1.LedgerList](d.workspace, fleetv1.LedgerResource, "")
 	ledger, err := ledgers.Get(ctx, d.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -51,11 +51,22 @@ func (d *departure) claimedNamespaces(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	namespaces := sets.New[string]()
+	places := sets.New[string]()
 	for _, claim := range ledger.Spec.Claims {
-		namespaces.Insert(claim.Namespace)
+		if claim.Namespace != "" {
+			places.Insert("in namespace " + claim.Namespace)
+		} else if len(claim.Objects) == 0 {
+			places.Insert("of a ClusterPlacement")
+		}
+		for _, object := range claim.Objects {
+			if object.Namespace != "" {
+				places.Insert("in namespace " + object.Namespace)
+			} else {
+				places.Insert("of cluster-scoped kinds")
+			}
+		}
 	}
-	return sets.List(namespaces), nil
+	return sets.List(places), nil
 }
 
 func (d *departure) markLeaving(ctx context.Context, leaving bool) error {

@@ -96,14 +96,15 @@ func ask[T any](ctx context.Context, request *rest.Request, parameters map[strin
 	return view, nil
 }
 
-// Await waits until a condition is true of every Placement in a scope, of which there must be one. It
-// tells progress of trouble as that appears, and returns the last state that it read, also on failure.
+// Await waits until a condition is true of every Placement in a scope, of which there must be one, and the
+// copies of deleted ones have gone. It tells progress of trouble as that appears, and returns the last state that
+// it read, also on failure.
 func Await(ctx context.Context, workspace *client.Workspace, scope Scope, condition string, timeout time.Duration, progress io.Writer) (report.Status, error) {
 	return await(ctx, workspace, scope, timeout, func(status report.Status) error {
 		if len(status.Placements) == 0 {
 			return scopeError("there is nothing to wait for: " + scope.Describe(workspace) + " has no Placement")
 		}
-		return firstUnmet(status, condition)
+		return cmp.Or(firstUnmet(status, condition), firstRemoval(status))
 	}, progress)
 }
 
@@ -150,6 +151,16 @@ func firstUnmet(status report.Status, conditionType string) error {
 		condition := meta.FindStatusCondition(placement.Object.Status.Conditions, conditionType)
 		if condition.Status != metav1.ConditionTrue {
 			return fmt.Errorf("%s is not %s: %s", placement.Name(), conditionType, printers.EscapeTerminal(condition.Message))
+		}
+	}
+	return nil
+}
+
+// firstRemoval names a copy that a deleted placement has yet to take back.
+func firstRemoval(status report.Status) error {
+	for _, finding := range status.Leftovers {
+		if finding.Level != report.Note {
+			return errors.New(printers.EscapeTerminal(finding.String()))
 		}
 	}
 	return nil

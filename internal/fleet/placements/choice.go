@@ -165,7 +165,7 @@ func (c *choice) plan(key store.Key, s scope, decision fleetv1.ClusterDecision) 
 
 // findings tells what a user may not expect of a decision.
 func (c *choice) findings(decision fleetv1.ClusterDecision) []report.Finding {
-	var found []report.Finding
+	found := c.idleClusterTerms()
 	add := func(level report.Level, reason, cluster, message string) {
 		found = append(found, report.Finding{Level: level, Reason: reason, Cluster: cluster, Message: message})
 	}

@@ -17,7 +17,7 @@ import (
 
 // findings returns all that there is to say of a Placement, the gravest first.
 func (s survey) findings() []report.Finding {
-	all := slices.Concat(s.plan.allFindings(), s.selectionFindings(), s.remarks)
+	all := slices.Concat(s.plan.allFindings(), s.selectionFindings(), s.idleOverrides(), s.remarks)
 	for _, cluster := range s.clusters {
 		all = append(all, cluster.findings()...)
 	}

@@ -16,10 +16,10 @@ import (
 )
 
 // statusSpacing returns the least time between two looks at one Placement. A look takes time in
-// proportion to its copies, and each of those can ask for one.
+// proportion to its copies, and each of those can ask for one. A hundred clusters cost less than a write a second.
 func statusSpacing(last fleetv1.PlacementStatus) time.Duration {
-	const least, perCopy, most = 250 * time.Millisecond, time.Millisecond, 2 * time.Second
-	return min(least+perCopy*time.Duration(last.SelectedObjects)*time.Duration(last.SelectedClusters), most)
+	const least, perCluster, perCopy, most = 250 * time.Millisecond, 8 * time.Millisecond, time.Millisecond, 2 * time.Second
+	return min(least+(perCluster+perCopy*time.Duration(last.SelectedObjects))*time.Duration(last.SelectedClusters), most)
 }
 
 func (f *Feature) registerStatus(r *reconcile.Runtime) {

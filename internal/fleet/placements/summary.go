@@ -105,7 +105,7 @@ func (s survey) delivered(findings []report.Finding, clusters int) metav1.Condit
 // leftOut returns the notes on what the user wrote, and does not get.
 func leftOut(findings []report.Finding) []report.Finding {
 	return slices.DeleteFunc(atLevel(findings, report.Note), func(f report.Finding) bool {
-		return f.Reason != fleetv1.ReasonNothingSelected && f.Reason != reasonUnplaced
+		return f.Reason != fleetv1.ReasonNothingSelected && f.Reason != reasonUnplaced && f.Reason != reasonIdle
 	})
 }
 

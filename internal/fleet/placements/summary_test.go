@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -107,5 +108,11 @@ func TestAStatusIsBoundedAndTheSameForTheSameFacts(t *testing.T) {
 	}
 	if second := summarise(first, s).Object; !reflect.DeepEqual(first, second) {
 		t.Error("another order of copies gives another status")
+	}
+}
+
+func TestAHundredClustersCostAPlacementLessThanAWriteASecond(t *testing.T) {
+	if spacing := statusSpacing(summarise(&fleetv1.Placement{}, healthy(100, 1)).Object.Status); spacing < time.Second {
+		t.Errorf("its status may be written every %s", spacing)
 	}
 }
