@@ -51,7 +51,7 @@ type measure struct {
 	run  func(*bench, context.Context) ([]row, error)
 }
 
-var measures = slices.Concat(hubMeasures, fleetMeasures, statusMeasures, rolloutMeasures)
+var measures = slices.Concat(hubMeasures, fleetMeasures, statusMeasures, rolloutMeasures, tunnelMeasures)
 
 var hubMeasures = []measure{
 	{"create", (*bench).measureCreates},

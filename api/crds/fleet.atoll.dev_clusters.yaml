@@ -67,6 +67,25 @@ spec:
           spec:
             description: spec says how the hub reaches the member.
             properties:
+              agent:
+                description: agent takes the place of connection for a member that
+                  the hub cannot dial. An agent there dials the hub.
+                properties:
+                  tokenExpires:
+                    description: tokenExpires is the time by which the token must
+                      be used.
+                    format: date-time
+                    type: string
+                  tokenHash:
+                    description: |-
+                      tokenHash is the SHA-256, in hex, of the one-time token for which the agent gets its first
+                      certificate. Changing it revokes every certificate that descends from the earlier token.
+                    pattern: ^[0-9a-f]{64}$
+                    type: string
+                required:
+                - tokenExpires
+                - tokenHash
+                type: object
               connection:
                 description: |-
                   connection is the member's address and credential. Setting or changing it needs the right to
@@ -150,12 +169,17 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
-            required:
-            - connection
             type: object
+            x-kubernetes-validations:
+            - message: needs exactly one of connection and agent
+              rule: has(self.connection) != has(self.agent)
           status:
             description: status is what the hub has observed of the member.
             properties:
+              agentVersion:
+                description: agentVersion is the version that the member's agent last
+                  reported.
+                type: string
               conditions:
                 description: conditions are Ready, and TokenExpiring while the token
                   cannot be renewed.
@@ -230,6 +254,22 @@ spec:
                 description: observedSecretVersion is the resourceVersion of the token's
                   Secret that the conditions are about.
                 type: string
+              spentToken:
+                description: spentToken is the last one-time token that an agent has
+                  used.
+                properties:
+                  keyHash:
+                    description: |-
+                      keyHash is the SHA-256, in hex, of the public key that the token was spent on. The holder of that
+                      key may ask again, in case the answer was lost.
+                    type: string
+                  tokenHash:
+                    description: tokenHash is the token's spec.agent.tokenHash.
+                    type: string
+                required:
+                - keyHash
+                - tokenHash
+                type: object
             type: object
         required:
         - spec

@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/atoll-dev/atoll/internal/egress"
+	"github.com/atoll-dev/atoll/internal/relay"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -85,7 +86,7 @@ func (a *Aggregation) forward(w http.ResponseWriter, r *http.Request, workspace 
 	defer late.Stop()
 
 	proxy := httputil.ReverseProxy{
-		Transport: l, BufferPool: buffers{}, ErrorLog: log.New(io.Discard, "", 0),
+		Transport: l, BufferPool: relay.Buffers{}, ErrorLog: log.New(io.Discard, "", 0),
 		Rewrite: func(p *httputil.ProxyRequest) { addressTo(p, address) },
 		ModifyResponse: func(response *http.Response) error {
 			answered()
@@ -96,7 +97,7 @@ func (a *Aggregation) forward(w http.ResponseWriter, r *http.Request, workspace 
 				// The hub's controllers hold a whole answer in memory.
 				response.Body = http.MaxBytesReader(nil, response.Body, maxOwnAnswer)
 			}
-			contain(w.Header(), response.Header)
+			relay.Contain(w.Header(), response.Header)
 			return nil
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
@@ -132,22 +133,3 @@ func addressTo(p *httputil.ProxyRequest, address string) {
 		p.Out.Header.Set("Audit-ID", string(id))
 	}
 }
-
-// contain keeps a tenant's server from acting, in a browser, as the hub.
-func contain(own, answer http.Header) {
-	answer.Del("Set-Cookie")
-	answer.Set("Content-Security-Policy", "sandbox")
-	for _, name := range []string{"Audit-Id", "Cache-Control"} {
-		if own.Get(name) != "" {
-			answer.Del(name)
-		}
-	}
-}
-
-var bufferPool = sync.Pool{New: func() any { return new([32 << 10]byte) }}
-
-// buffers lends the proxy the memory through which answers pass.
-type buffers struct{}
-
-func (buffers) Get() []byte       { return bufferPool.Get().(*[32 << 10]byte)[:] }
-func (buffers) Put(buffer []byte) { bufferPool.Put((*[32 << 10]byte)(buffer)) }

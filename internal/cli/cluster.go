@@ -16,6 +16,7 @@ func newClusterCommand(s *session) *cobra.Command {
 		newJoinCommand(s),
 		newUnjoinCommand(s),
 		newClusterListCommand(s),
+		newClusterKubeconfigCommand(s),
 		newCordonCommand(s),
 		newDrainCommand(s),
 		newUncordonCommand(s),
@@ -66,7 +67,7 @@ func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {
 	rows := [][]string{{"NAME", "STATUS", "VERSION", "ENDPOINT", "LABELS", "AGE", "ID"}}
 	for _, c := range clusters {
 		rows = append(rows, []string{
-			c.Name, clusterState(c) + clusterMarks(c), cmp.Or(c.Status.KubernetesVersion, "<unknown>"), c.Spec.Connection.Endpoint,
+			c.Name, clusterState(c) + clusterMarks(c), cmp.Or(c.Status.KubernetesVersion, "<unknown>"), clusterEndpoint(c),
 			labels.FormatLabels(c.Labels), age(c.CreationTimestamp), cmp.Or(c.Status.ID, "<unknown>"),
 		})
 	}
@@ -74,6 +75,13 @@ func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {
 		return firstColumns(rows, 6)
 	}
 	return rows
+}
+
+func clusterEndpoint(cluster fleetv1.Cluster) string {
+	if cluster.Spec.Agent != nil {
+		return "<agent>"
+	}
+	return cluster.Spec.Connection.Endpoint
 }
 
 func clusterState(cluster fleetv1.Cluster) string {

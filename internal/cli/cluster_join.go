@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -39,6 +40,7 @@ type clusterJoin struct {
 	output  *output
 	member  memberFlags
 	options join.Options
+	agent   agentFlags
 	labels  []string
 	dryRun  bool
 }
@@ -51,6 +53,9 @@ func newJoinCommand(s *session) *cobra.Command {
 		Long: `Check both sides, create a service account on the member, give its token to the hub, and wait until the
 hub has reached the member. Your own credentials stay on this machine.
 
+With --agent, for a member that the hub cannot dial, install an agent there that dials the hub. The hub then
+gets no token.
+
 A failure or Ctrl-C leaves both sides as they were. Joining again replaces the token, endpoint and CA,
 and keeps labels and copies.`,
 		Example: "  atoll cluster join eu-1 --member-kubeconfig eu-1.yaml --label region=eu",
@@ -62,14 +67,19 @@ and keeps labels and copies.`,
 	flags.StringVar(&c.options.Endpoint, "endpoint", "", "The member's URL as the hub reaches it, if not the kubeconfig's")
 	flags.StringSliceVar(&c.labels, "label", nil, "A label for the cluster, as KEY=VALUE; may be repeated")
 	flags.StringVar(&c.options.ClusterRole, "cluster-role", "", "The hub's role on the member (default: that of the last join, else cluster-admin)")
-	flags.DurationVar(&c.options.Timeout, "timeout", join.DefaultTimeout, "How long to wait for the hub to reach the member")
+	flags.DurationVar(&c.options.Timeout, "timeout", 0, "How long to wait for the hub to reach the member (default 30s, or 3m with --agent)")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "Check both sides and say what would be done, without changing either")
+	c.agent.addTo(cmd)
 	c.output = newOutput(cmd)
 	return cmd
 }
 
 func (c *clusterJoin) run(cmd *cobra.Command, args []string) error {
 	if err := c.complete(args[0]); err != nil {
+		return err
+	}
+	var err error
+	if c.options.Agent, err = c.agent.load(cmd); err != nil {
 		return err
 	}
 	current, err := c.enter(cmd, nil)
@@ -87,6 +97,10 @@ func (c *clusterJoin) run(cmd *cobra.Command, args []string) error {
 	cluster, err := plan.Apply(cmd.Context(), cmd.ErrOrStderr())
 	if err != nil {
 		return err
+	}
+	if c.agent.NoWait {
+		return c.output.report(cmd.OutOrStdout(), cluster, "cluster %s added to workspace %s; its agent has until %s to connect",
+			cluster.Name, current.Path, cluster.Spec.Agent.TokenExpires.Format(time.RFC3339))
 	}
 	return c.output.report(cmd.OutOrStdout(), cluster, "cluster %s joined to workspace %s; the hub acts there as %s", cluster.Name, current.Path, plan.ClusterRole)
 }

@@ -18,7 +18,8 @@ func newUnjoinCommand(s *session) *cobra.Command {
 		Long: `Remove the hub's service account and roles from the member, and the Cluster and its token from the
 workspace. What was delivered keeps running, unless you pass --delete-workloads.
 
-This machine must reach the member. It does so with the hub's token, or with --member-kubeconfig.`,
+This machine must reach the member. It does so with the hub's token, or with --member-kubeconfig. A member
+with an agent need not be reached: the agent removes itself and the account.`,
 		Example: "  atoll cluster unjoin eu-1\n  atoll cluster unjoin eu-1 --force    # the cluster no longer exists",
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {

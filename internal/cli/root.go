@@ -52,12 +52,15 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 		newWorkspaceCommand(s),
 		newAPICommand(s),
 		newClusterCommand(s),
+		newGetCommand(s),
+		newLogsCommand(s),
 		newStatusCommand(s),
 		newWhyCommand(s),
 		newDiffCommand(s),
 		newRolloutCommand(s),
 		newSimulateCommand(s),
 		newCredentialsCommand(s),
+		newAgentCommand(s),
 		newVersionCommand(),
 	)
 	root.AddCommand(extra...)

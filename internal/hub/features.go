@@ -42,7 +42,8 @@ type wiring struct {
 	members  *member.Table
 	delivery *delivery.Engine
 
-	routes map[string]http.Handler
+	routes, publicRoutes map[string]http.Handler
+	proxies              server.Proxies
 	// checks run before a workspace's own webhooks and policies.
 	checks []admission.Interface
 }
@@ -92,11 +93,13 @@ func addFeatures(api *server.Server, options server.Options, frontProxy *frontpr
 	api.Backends.FindMembers(w.membersWith)
 
 	return features{tenancy: workspaces, extensions: server.Extensions{
-		Routes:    w.routes,
-		Services:  services,
-		Convert:   sharing.Convert,
-		Forward:   aggregated.Forward,
-		Fallbacks: []server.Fallback{{Workspace: corev1alpha1.Root, Resource: tenancyv1alpha1.Workspaces.GroupResource(), Handler: workspaces.EnterableChildren()}},
+		Routes:       w.routes,
+		PublicRoutes: w.publicRoutes,
+		Proxies:      w.proxies,
+		Services:     services,
+		Convert:      sharing.Convert,
+		Forward:      aggregated.Forward,
+		Fallbacks:    []server.Fallback{{Workspace: corev1alpha1.Root, Resource: tenancyv1alpha1.Workspaces.GroupResource(), Handler: workspaces.EnterableChildren()}},
 		// No webhook may undo what tenancy and sharing set, and nothing may refuse what a quota has counted.
 		Admission: slices.Concat(w.checks, configurable.Configurable(), []admission.Interface{workspaces, shared, quotas}),
 	}}

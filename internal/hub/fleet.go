@@ -8,7 +8,7 @@ import (
 )
 
 func (w *wiring) addFleet() {
-	clusters.Register(w.Runtime, w.Dialer, w.members)
+	w.addMemberRoutes(clusters.Register(w.Runtime, w.Dialer, w.members))
 	staged := rollouts.Register(w.Runtime, w.members, w.delivery)
 	w.route(staged.Routes(w.api.Authorizer))
 	w.admit(rollouts.NewAdmission(authn.IsHub))

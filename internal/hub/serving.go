@@ -18,6 +18,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/hub/pki"
 	"github.com/atoll-dev/atoll/internal/server"
 	"github.com/atoll-dev/atoll/internal/server/authn"
+	"github.com/atoll-dev/atoll/internal/tunnel"
 )
 
 // ownServerName is the TLS name for which the hub serves its generated certificate even if it has
@@ -37,10 +38,11 @@ func (o Options) serving(ctx context.Context, address *address, certificates *pk
 	if options.EventTTL < time.Second {
 		return options, errors.New("--event-ttl must be a second or more")
 	}
-	var dialerErr, clientsErr error
+	var dialerErr, clientsErr, agentsErr error
 	options.Dialer, dialerErr = egress.NewDialer(o.EgressAllow, o.Etcd.Servers)
 	options.ClientCA, clientsErr = dynamiccertificates.NewStaticCAContent("client-ca", certificates.ClientCA.Cert)
-	err := errors.Join(dialerErr, clientsErr, o.TLS.addTo(&options, certificates), o.addUsers(ctx, &options), o.checkAudit())
+	options.AgentCA, agentsErr = tunnel.NewAuthority(certificates.AgentCA.Cert, certificates.AgentCA.Key, tunnel.Lifetime)
+	err := errors.Join(dialerErr, clientsErr, agentsErr, o.TLS.addTo(&options, certificates), o.addUsers(ctx, &options), o.checkAudit())
 	return options, err
 }
 

@@ -2,8 +2,6 @@ package member
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,6 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/atoll-dev/atoll/internal/egress"
+	"github.com/atoll-dev/atoll/internal/tunnel"
 )
 
 // Address is where a member is, and how to recognise it.
@@ -22,9 +21,19 @@ type Address struct {
 	CABundle string
 	// ServerName is the name in the member's certificate. Empty means the endpoint's host.
 	ServerName string
+	// Agent is set, and none of the above, if the member's agent dials the hub. It tells one join from the next.
+	Agent string
 }
 
-// Credential is a bearer token for a member.
+// String names the member in a message.
+func (a Address) String() string {
+	if a.Agent != "" {
+		return "the API server behind its agent"
+	}
+	return a.Endpoint
+}
+
+// Credential is a bearer token for a member. One with an agent has none.
 type Credential struct {
 	Token string
 	// Version names this token in a Health, which so never holds the token itself.
@@ -34,7 +43,7 @@ type Credential struct {
 // Connection is the way to one member at one Address. It outlives outages and changes of token.
 type Connection struct {
 	address   Address
-	transport *egress.Transport
+	transport transport
 	changed   func(*Connection)
 	ctx       context.Context
 	cancel    context.CancelFunc
@@ -50,22 +59,21 @@ type Connection struct {
 // Connect starts to probe the member at address, and calls changed after each change of Health.
 // The Connection lasts until ctx ends or it is closed.
 func Connect(ctx context.Context, dialer *egress.Dialer, address Address, credential Credential, changed func(*Connection)) (*Connection, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: address.ServerName}
-	if address.CABundle != "" {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM([]byte(address.CABundle)) {
-			return nil, errors.New("the CA bundle holds no PEM certificate")
-		}
-	}
 	c := &Connection{
 		address:    address,
-		transport:  dialer.NewTransport(config),
 		changed:    changed,
 		wake:       make(chan struct{}, 1),
 		stopped:    make(chan struct{}),
 		credential: credential,
 	}
 	c.ctx, c.cancel = context.WithCancel(ctx)
+	var err error
+	if address.Agent != "" {
+		c.transport = tunnel.NewLine(c.ctx, c.probeSoon)
+	} else if c.transport, err = newDirect(dialer, address); err != nil {
+		c.cancel()
+		return nil, err
+	}
 	go c.monitor()
 	return c, nil
 }
@@ -152,7 +160,7 @@ func (c *Connection) admit() (string, error) {
 	case c.health.Fault != NoFault:
 		return "", fmt.Errorf("%w: %s", ErrUnavailable, c.health.Message)
 	case c.expectedID == "" || c.health.ID != c.expectedID:
-		return "", fmt.Errorf("%w: %s has not answered as this member", ErrUnavailable, c.address.Endpoint)
+		return "", fmt.Errorf("%w: %s has not answered as this member", ErrUnavailable, c.address)
 	default:
 		return c.credential.Token, nil
 	}
@@ -160,10 +168,15 @@ func (c *Connection) admit() (string, error) {
 
 func (c *Connection) send(req *http.Request, token string) (*http.Response, error) {
 	req = req.Clone(req.Context())
-	req.Header.Set("Authorization", "Bearer "+token)
+	if c.address.Agent == "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
 	return c.transport.RoundTrip(req)
 }
 
 func (c *Connection) baseURL() string {
+	if c.address.Agent != "" {
+		return "http://" + tunnel.MemberHost
+	}
 	return strings.TrimRight(c.address.Endpoint, "/")
 }

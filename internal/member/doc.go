@@ -5,5 +5,6 @@
 // hold different tokens with different rights. Whoever may use a Cluster shares its Connection.
 //
 // A Connection watches its member's health and identity, and carries requests only while the endpoint
-// answers as the member that is expected. Every dial goes through egress.
+// answers as the member that is expected. Every dial goes through egress. For a member with an agent the
+// hub dials nothing: its requests take a tunnel, and nothing above the transport differs.
 package member

@@ -13,6 +13,7 @@ type Health struct {
 	// ID is the UID of the kube-system namespace that the endpoint answered with.
 	ID                string
 	KubernetesVersion string
+	AgentVersion      string
 	// Fault is set when the probe failed, and Message then tells a user why.
 	Fault   Fault
 	Message string
@@ -32,6 +33,8 @@ const (
 	Untrusted
 	// TokenRejected is a token that the member does not know, or that may not read the member's ID.
 	TokenRejected
+	// NoAgent is a member whose agent has no tunnel open.
+	NoAgent
 )
 
 const (
@@ -77,6 +80,9 @@ func (c *Connection) check() Health {
 		if errors.Is(err, statusError(http.StatusTooManyRequests)) {
 			return previous
 		}
+	}
+	if line := c.Line(); line != nil {
+		return throughAgent(line, health, err)
 	}
 	if err != nil {
 		health.Fault, health.Message = diagnose(c.address.Endpoint, err)

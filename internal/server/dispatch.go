@@ -28,6 +28,7 @@ type dispatcher struct {
 	routes        *http.ServeMux
 	login         http.HandlerFunc
 	forward       Forward
+	proxies       Proxies
 }
 
 func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -74,6 +75,9 @@ func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
 
 // remoteFor returns the handler of a request that another server answers, or nil.
 func (d *dispatcher) remoteFor(r *http.Request) http.Handler {
+	if proxy := d.proxies.handlerFor(r); proxy != nil {
+		return proxy
+	}
 	groupPath, grouped := strings.CutPrefix(strings.TrimPrefix(path.Clean(r.URL.Path), "/openapi/v3"), "/apis/")
 	group, rest, _ := strings.Cut(groupPath, "/")
 	if !grouped || rest == "" || d.builtInGroups.Has(group) {

@@ -88,7 +88,7 @@ func (s *Server) withWorkspace(next http.Handler) http.Handler {
 			return
 		}
 		id := s.resolve(r.Context(), t)
-		ctx := authn.WithCaller(r.Context(), r.Method == http.MethodGet && t.isPublic(id))
+		ctx := authn.WithCaller(r.Context(), r.Method == http.MethodGet && t.isPublic(id) || s.isPublicRoute(r.Method, t, id))
 		ctx = s.nameInAudit(store.WithWorkspace(ctx, id), t, id)
 		r = r.WithContext(context.WithValue(ctx, targetKey{}, t))
 		r.URL = &url.URL{Path: t.path, RawQuery: r.URL.RawQuery}

@@ -34,6 +34,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/discovery"
 	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
+	"github.com/atoll-dev/atoll/internal/tunnel"
 )
 
 // Options are the parts of a server that do not come from features.
@@ -51,6 +52,8 @@ type Options struct {
 	// RootCA, as PEM, verifies the hub.
 	RootCA   []byte
 	ClientCA dynamiccertificates.CAContentProvider
+	// AgentCA is for the public routes of members' agents. It admits nobody to the API.
+	AgentCA *tunnel.Authority
 	// Tokens authenticate users. Service accounts are added.
 	Tokens []authenticator.Token
 	// Login is what "atoll login" needs to know. It is nil without an OIDC issuer.
@@ -68,6 +71,9 @@ type Extensions struct {
 	// Routes are handlers by http.ServeMux pattern, within a workspace. Those under authz.RoutePrefix
 	// authorize for themselves.
 	Routes map[string]http.Handler
+	// PublicRoutes lie under authz.RoutePrefix too, and authenticate for themselves.
+	PublicRoutes map[string]http.Handler
+	Proxies      Proxies
 	// Services are virtual workspaces, by the name that follows /services/.
 	Services  map[string]virtual.Service
 	Fallbacks []Fallback
@@ -87,13 +93,15 @@ type Server struct {
 	Accounts   *authn.Accounts
 	Backends   *backend.Backends
 
-	options     Options
-	bearer      authenticator.Request
-	apis        *builtin.APIs
-	definitions []*apiextensionsv1.CustomResourceDefinition
-	fallbacks   []Fallback
-	services    map[string]virtual.Service
-	generic     *genericserver.GenericAPIServer
+	options      Options
+	bearer       authenticator.Request
+	apis         *builtin.APIs
+	definitions  []*apiextensionsv1.CustomResourceDefinition
+	fallbacks    []Fallback
+	proxies      Proxies
+	publicRoutes *http.ServeMux
+	services     map[string]virtual.Service
+	generic      *genericserver.GenericAPIServer
 }
 
 // New prepares a server.
@@ -129,11 +137,16 @@ func New(options Options) (*Server, error) {
 // Extend completes the server, and returns its handler.
 func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 	s.services, s.fallbacks = extensions.Services, extensions.Fallbacks
-	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin, forward: extensions.Forward}
+	s.proxies, s.publicRoutes = extensions.Proxies, http.NewServeMux()
+	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin, forward: extensions.Forward, proxies: extensions.Proxies}
 	dispatch.routes.HandleFunc("GET "+authn.IssuerConfigurationPath, s.Accounts.ServeIssuer)
 	dispatch.routes.HandleFunc("GET "+authn.IssuerKeysPath, s.Accounts.ServeIssuer)
 	for pattern, handler := range extensions.Routes {
 		dispatch.routes.Handle(pattern, handler)
+	}
+	for pattern, handler := range extensions.PublicRoutes {
+		dispatch.routes.Handle(pattern, handler)
+		s.publicRoutes.Handle(pattern, handler)
 	}
 	config := s.genericConfig(admission.NewChainHandler(extensions.Admission...), dispatch)
 	err := s.options.Audit.ApplyTo(config)

@@ -12,9 +12,9 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/authn"
 )
 
-// authorize leaves the decision on some requests to withVisit and withFallback, which follow it.
+// authorize leaves the decision on some requests to withVisit, withFallback and the proxies, which follow it.
 func (s *Server) authorize(ctx context.Context, attributes authorizer.Attributes) (authorizer.Decision, string, error) {
-	if targetOf(ctx).service != nil && attributes.GetVerb() != "impersonate" || s.fallbackFor(ctx, attributes) != nil {
+	if targetOf(ctx).service != nil && attributes.GetVerb() != "impersonate" || s.fallbackFor(ctx, attributes) != nil || s.leftToProxy(ctx, attributes) {
 		return authorizer.DecisionAllow, "", nil
 	}
 	return s.Authorizer.Authorize(ctx, attributes)

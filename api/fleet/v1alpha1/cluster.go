@@ -86,11 +86,16 @@ func (c *Cluster) Leaving() bool {
 }
 
 // ClusterSpec says how the hub reaches a member.
+//
+// +kubebuilder:validation:XValidation:rule=`has(self.connection) != has(self.agent)`,message="needs exactly one of connection and agent"
 type ClusterSpec struct {
 	// connection is the member's address and credential. Setting or changing it needs the right to
 	// get the Secret that it names.
-	// +required
-	Connection ClusterConnection `json:"connection"`
+	// +optional
+	Connection ClusterConnection `json:"connection,omitzero"`
+	// agent takes the place of connection for a member that the hub cannot dial. An agent there dials the hub.
+	// +optional
+	Agent *ClusterAgent `json:"agent,omitempty"`
 	// taints keep the placements that do not tolerate them from this cluster.
 	// +optional
 	// +listType=atomic
@@ -148,6 +153,12 @@ type ClusterStatus struct {
 	// observedSecretVersion is the resourceVersion of the token's Secret that the conditions are about.
 	// +optional
 	ObservedSecretVersion string `json:"observedSecretVersion,omitempty"`
+	// agentVersion is the version that the member's agent last reported.
+	// +optional
+	AgentVersion string `json:"agentVersion,omitempty"`
+	// spentToken is the last one-time token that an agent has used.
+	// +optional
+	SpentToken *SpentToken `json:"spentToken,omitempty"`
 	// conditions are Ready, and TokenExpiring while the token cannot be renewed.
 	// +optional
 	// +listType=map

@@ -23,7 +23,7 @@ func (p *Plan) checkHub(ctx context.Context) error {
 		return fmt.Errorf("in workspace %s: %w", p.workspace.Path, err)
 	}
 	p.account = newAccount(p.workspaceID, p.Name)
-	if err := p.rehearseCluster(ctx); err != nil {
+	if err := p.rehearseCluster(ctx); err != nil || p.Agent != nil {
 		return err
 	}
 	return p.checkSecret(ctx)

@@ -35,7 +35,9 @@ type Options struct {
 	// ClusterRole is what the hub may do on the member. It defaults to the role of an earlier join
 	// under this name, and else to cluster-admin.
 	ClusterRole string
-	// Timeout bounds each wait for the member or the hub. It defaults to DefaultTimeout.
+	// Agent, if set, has an agent on the member dial the hub, which then gets no token and no endpoint.
+	Agent *AgentOptions
+	// Timeout bounds each wait for the member or the hub. It defaults to DefaultTimeout or DefaultAgentTimeout.
 	Timeout time.Duration
 }
 
@@ -60,6 +62,9 @@ func (p *Plan) Apply(ctx context.Context, progress io.Writer) (*fleetv1.Cluster,
 	if err := p.dropOldTokenSecrets(ctx); err != nil {
 		say(progress, "Warning: an earlier token Secret remains on the member: %v", err)
 	}
+	if err := p.dropOtherWay(ctx); err != nil {
+		say(progress, "Warning: the token or the agent of an earlier join remains: %v", err)
+	}
 	return cluster, nil
 }
 
@@ -67,6 +72,9 @@ func (p *Plan) apply(ctx context.Context, changes *journal, progress io.Writer) 
 	say(progress, "Setting up %s", p.describeAccount())
 	if err := p.account.ensure(ctx, changes, p.member, p.ClusterRole); err != nil {
 		return nil, fmt.Errorf("on the member: %w", err)
+	}
+	if p.Agent != nil {
+		return p.applyAgent(ctx, changes, progress)
 	}
 	token, err := p.takeToken(ctx, changes, progress)
 	if err != nil {
@@ -77,7 +85,7 @@ func (p *Plan) apply(ctx context.Context, changes *journal, progress io.Writer) 
 		return nil, fmt.Errorf("in workspace %s: %w", p.workspace.Path, err)
 	}
 	say(progress, "Waiting for the hub to reach %s", p.connection.Endpoint)
-	return p.awaitReached(ctx, cluster, secret)
+	return p.awaitReached(ctx, cluster, secret.ResourceVersion)
 }
 
 // say writes a line of progress, which is not worth failing for.

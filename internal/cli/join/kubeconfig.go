@@ -93,11 +93,16 @@ func caBundle(tls rest.TLSClientConfig) ([]byte, error) {
 		return nil, errors.New("the member's kubeconfig has insecure-skip-tls-verify, and the hub sends its token only to a server that it has verified; " +
 			"give the kubeconfig the member's certificate-authority instead")
 	}
+	return certificatesOf(tls, "the member's")
+}
+
+// certificatesOf returns the certificates of a server's CA as PEM, or nil if none is named.
+func certificatesOf(tls rest.TLSClientConfig, whose string) ([]byte, error) {
 	data := tls.CAData
 	if len(data) == 0 && tls.CAFile != "" {
 		var err error
 		if data, err = os.ReadFile(tls.CAFile); err != nil {
-			return nil, fmt.Errorf("reading the member's certificate-authority: %w", err)
+			return nil, fmt.Errorf("reading %s certificate-authority: %w", whose, err)
 		}
 	}
 	if len(data) == 0 {
@@ -105,7 +110,7 @@ func caBundle(tls rest.TLSClientConfig) ([]byte, error) {
 	}
 	certificates, err := cert.ParseCertsPEM(data)
 	if err != nil {
-		return nil, fmt.Errorf("the member's certificate-authority is not a PEM certificate: %w", err)
+		return nil, fmt.Errorf("%s certificate-authority is not a PEM certificate: %w", whose, err)
 	}
 	return cert.EncodeCertificates(certificates...)
 }

@@ -25,6 +25,7 @@ type Plan struct {
 	workspaceID string
 	member      kubernetes.Interface
 	connection  fleetv1.ClusterConnection
+	agent       agentPlan
 	account     account
 	// earlier is the Cluster, if the name is joined already. handMadeSecret is its token, if someone
 	// put that where joining does.
@@ -42,15 +43,22 @@ func NewPlan(ctx context.Context, workspace *client.Workspace, options Options) 
 		return nil, fmt.Errorf("%q cannot be a cluster's name: use lower-case letters, digits, '-' and '.', such as eu-1", options.Name)
 	}
 	p := &Plan{Options: options, workspace: workspace}
-	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
+	checks := []func(context.Context) error{p.checkHub, p.checkIdentity, p.checkMember}
 	var err error
-	if p.connection, err = connectionFor(options); err != nil {
+	if p.Agent != nil {
+		p.Timeout, checks = cmp.Or(p.Timeout, DefaultAgentTimeout), append(checks, p.checkAgent)
+		err = p.planAgent(ctx)
+	} else {
+		p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
+		p.connection, err = connectionFor(options)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if p.member, err = newMemberClient(options.Member); err != nil {
 		return nil, err
 	}
-	for _, check := range []func(context.Context) error{p.checkHub, p.checkIdentity, p.checkMember} {
+	for _, check := range checks {
 		if err := check(ctx); err != nil {
 			return nil, err
 		}
@@ -63,6 +71,13 @@ func (p *Plan) Describe() []string {
 	verb := "create"
 	if p.earlier != nil {
 		verb = "update"
+	}
+	if p.Agent != nil {
+		return []string{
+			"set up " + p.describeAccount(),
+			fmt.Sprintf("%s cluster %s with the hash of a one-time token", verb, p.Name),
+			"install " + p.describeAgent(),
+		}
 	}
 	ref := p.connection.SecretRef
 	return []string{

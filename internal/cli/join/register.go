@@ -51,14 +51,14 @@ func (p *Plan) storeToken(ctx context.Context, j *journal, token string) (*corev
 func (p *Plan) newCluster() *fleetv1.Cluster {
 	return &fleetv1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Name: p.Name, Labels: p.Labels, Annotations: map[string]string{accountAnnotation: p.account.String()}},
-		Spec:       fleetv1.ClusterSpec{Connection: p.connection},
+		Spec:       fleetv1.ClusterSpec{Connection: p.connection, Agent: p.agent.spec},
 	}
 }
 
-// carry copies what this join sets: the connection, the labels that it was given, and that the cluster
-// is not leaving, as it may be after an unjoin that was killed.
+// carry copies what this join sets: the connection or the agent, the labels that it was given, and that the
+// cluster is not leaving, as it may be after an unjoin that was killed.
 func (p *Plan) carry(to, from *fleetv1.Cluster) {
-	to.Spec.Connection = from.Spec.Connection
+	to.Spec.Connection, to.Spec.Agent = from.Spec.Connection, from.Spec.Agent
 	setLeaving(to, from.Leaving())
 	for key := range p.Labels {
 		if value, ok := from.Labels[key]; ok {
@@ -69,11 +69,13 @@ func (p *Plan) carry(to, from *fleetv1.Cluster) {
 	}
 }
 
-// passingReasons may clear by themselves: a member restarts, or its RBAC has yet to see the new binding.
-var passingReasons = []string{fleetv1.ReasonUnreachable, fleetv1.ReasonTokenRejected}
+// passingReasons may clear by themselves: a member restarts, its RBAC has yet to see the new binding, or
+// the agent has yet to start.
+var passingReasons = []string{fleetv1.ReasonUnreachable, fleetv1.ReasonTokenRejected, fleetv1.ReasonAgentDisconnected}
 
-// awaitReached waits until the hub has reached the member with this very spec and token.
-func (p *Plan) awaitReached(ctx context.Context, written *fleetv1.Cluster, secret *corev1.Secret) (*fleetv1.Cluster, error) {
+// awaitReached waits until the hub has reached the member with this very spec, and with the token in
+// this version of its Secret unless that is empty.
+func (p *Plan) awaitReached(ctx context.Context, written *fleetv1.Cluster, secretVersion string) (*fleetv1.Cluster, error) {
 	var cluster *fleetv1.Cluster
 	problem := errors.New("it has not reported on the cluster")
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, p.Timeout, true, func(ctx context.Context) (done bool, err error) {
@@ -86,7 +88,7 @@ func (p *Plan) awaitReached(ctx context.Context, written *fleetv1.Cluster, secre
 			}
 			return false, nil
 		}
-		ready := readiness(cluster, written.Generation, secret.ResourceVersion)
+		ready := readiness(cluster, written.Generation, secretVersion)
 		if ready == nil || ready.Status == metav1.ConditionTrue {
 			return ready != nil, nil
 		}
@@ -96,7 +98,7 @@ func (p *Plan) awaitReached(ctx context.Context, written *fleetv1.Cluster, secre
 		return false, problem
 	})
 	if wait.Interrupted(err) {
-		return nil, fmt.Errorf("the hub has not reached the member within %s: %w%s", p.Timeout, problem, p.routeHint())
+		return nil, fmt.Errorf("the hub has not reached the member within %s: %w%s", p.Timeout, problem, p.routeHint(ctx))
 	}
 	return cluster, err
 }
@@ -117,15 +119,17 @@ func (p *Plan) awaitRestored(ctx context.Context) {
 func readiness(cluster *fleetv1.Cluster, generation int64, secretVersion string) *metav1.Condition {
 	ready := meta.FindStatusCondition(cluster.Status.Conditions, fleetv1.ClusterReady)
 	order, err := resourceversion.CompareResourceVersion(cluster.Status.ObservedSecretVersion, secretVersion)
-	if ready == nil || ready.ObservedGeneration < generation || err != nil || order < 0 {
+	if ready == nil || ready.ObservedGeneration < generation || secretVersion != "" && (err != nil || order < 0) {
 		return nil
 	}
 	return ready
 }
 
 // routeHint explains how the hub can fail where this command succeeded.
-func (p *Plan) routeHint() string {
+func (p *Plan) routeHint(ctx context.Context) string {
 	switch {
+	case p.Agent != nil:
+		return p.agentHint(ctx)
 	case p.Endpoint != "":
 		return ""
 	case p.Member.Proxy != nil:

@@ -60,7 +60,9 @@ func (p *Plan) takeSecretToken(ctx context.Context, j *journal) (string, error) 
 // tokenSecrets returns the account's token Secrets. Whoever may not list Secrets sees none, and can
 // still join a member that needs none.
 func (a account) tokenSecrets(ctx context.Context, member kubernetes.Interface) []corev1.Secret {
-	list, err := member.CoreV1().Secrets(a.Namespace).List(ctx, metav1.ListOptions{LabelSelector: accountLabel + "=" + a.Name})
+	list, err := member.CoreV1().Secrets(a.Namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: accountLabel + "=" + a.Name, FieldSelector: "type=" + string(corev1.SecretTypeServiceAccountToken),
+	})
 	if err != nil {
 		return nil
 	}

@@ -15,12 +15,13 @@ import (
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/member/removal"
 )
 
 // UnjoinOptions say which member leaves, and how.
 type UnjoinOptions struct {
 	Name string
-	// Member reaches the cluster as the user. Without it, the hub's token removes its own account.
+	// Member reaches the cluster as the user. Without it, the hub's token or the agent removes its own account.
 	Member *rest.Config
 	// Force goes on if the member cannot be cleaned.
 	Force bool
@@ -58,7 +59,7 @@ func Unjoin(ctx context.Context, workspace *client.Workspace, options UnjoinOpti
 }
 
 func (d *departure) cleanMember(ctx context.Context) error {
-	member, err := d.reachMember(ctx)
+	removeAccount, err := d.reachMember(ctx)
 	if err := d.accountTrouble(ctx, err); err != nil {
 		return err
 	}
@@ -67,12 +68,12 @@ func (d *departure) cleanMember(ctx context.Context) error {
 			return err
 		}
 	}
-	if member == nil {
+	if removeAccount == nil {
 		return nil
 	}
-	err = uninterrupted(ctx, func(ctx context.Context) error { return deleteTogether(ctx, member, d.account.paths()) })
+	err = uninterrupted(ctx, removeAccount)
 	if err == nil {
-		say(d.progress, "Removed service account %s and its roles from the member", d.account)
+		say(d.progress, "Removed %s from the member", d.describeAccount())
 	}
 	return d.accountTrouble(context.WithoutCancel(ctx), err)
 }
@@ -83,7 +84,7 @@ func (d *departure) accountTrouble(ctx context.Context, cause error) error {
 	case cause == nil || ctx.Err() != nil:
 		return ctx.Err()
 	case d.Force:
-		say(d.progress, "Warning: the member was not cleaned: %v\nIf it still exists, remove the hub's account there with:\n  %s", cause, d.account.removalCommand())
+		say(d.progress, "Warning: the member was not cleaned: %v\nIf it still exists, remove the hub's account there with:\n  %s", cause, d.removalCommands())
 		return nil
 	default:
 		return fmt.Errorf("cannot remove the hub's account from the member: %w\nCluster %s is still joined. "+
@@ -143,14 +144,17 @@ func (d *departure) accountRemains(ctx context.Context) bool {
 	return err == nil
 }
 
-// reachMember returns a way to the member that has just answered as it, or nil if there is no account to remove.
-func (d *departure) reachMember(ctx context.Context) (*rest.Config, error) {
+// reachMember returns how to remove the account from a member that has just answered as itself, or nil if
+// there is no account to remove.
+func (d *departure) reachMember(ctx context.Context) (func(context.Context) error, error) {
 	config := d.Member
 	switch {
 	case config != nil:
 	case d.cluster == nil:
 		say(d.progress, "The Cluster is gone already. If the member still has the hub's account, remove it there with:\n  %s", d.account.removalCommand())
 		return nil, nil
+	case d.hasAgent() && d.cluster.Annotations[accountAnnotation] != "":
+		return d.throughAgent()
 	case d.secret != nil:
 		config = hubsOwnConfig(d.cluster.Spec.Connection, d.secret)
 	case d.cluster.Annotations[accountAnnotation] != "":
@@ -170,7 +174,11 @@ func (d *departure) reachMember(ctx context.Context) (*rest.Config, error) {
 	if d.cluster != nil && d.cluster.Status.ID != "" && d.cluster.Status.ID != id {
 		return nil, fmt.Errorf("%s is a different cluster (ID %s) than the one that was joined (ID %s)", config.Host, id, d.cluster.Status.ID)
 	}
-	return config, nil
+	paths := d.account.paths()
+	if installed := d.account.installation(); d.hasAgent() || installed.exists(ctx, member) {
+		paths = append(paths, installed.paths()...)
+	}
+	return func(ctx context.Context) error { return removal.DeleteTogether(ctx, config, paths) }, nil
 }
 
 func hubsOwnConfig(connection fleetv1.ClusterConnection, secret *corev1.Secret) *rest.Config {

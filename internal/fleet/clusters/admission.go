@@ -29,7 +29,7 @@ func (g *tokenGuard) Validate(ctx context.Context, request admission.Attributes,
 		return nil
 	}
 	connection, err := connectionOf(request.GetObject())
-	if err != nil {
+	if err != nil || connection.SecretRef == (fleetv1.SecretReference{}) {
 		return err
 	}
 	if request.GetOperation() == admission.Update {

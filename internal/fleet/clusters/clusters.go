@@ -17,6 +17,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
+	"github.com/atoll-dev/atoll/internal/tunnel"
 )
 
 // memberID is an ID as one workspace knows it. It means nothing to any other.
@@ -33,8 +34,9 @@ type controllers struct {
 	renewer    *renewer
 }
 
-// Register adds the controllers of Clusters, which write members and dial through dialer.
-func Register(r *reconcile.Runtime, dialer *egress.Dialer, members *member.Table) {
+// Register adds the controllers of Clusters, which write members and dial through dialer. It returns
+// how to find the line at which an agent's tunnels end.
+func Register(r *reconcile.Runtime, dialer *egress.Dialer, members *member.Table) func(tunnel.Identity) *tunnel.Line {
 	clusters := reconcile.NewStored[*fleetv1.Cluster](r, fleetv1.ClusterResource)
 	secrets := reconcile.NewStored[*corev1.Secret](r, corev1.SchemeGroupVersion.WithResource("secrets"))
 	c := &controllers{
@@ -50,6 +52,7 @@ func Register(r *reconcile.Runtime, dialer *egress.Dialer, members *member.Table
 	// One at a time in a workspace, so that two Clusters cannot both find an ID free.
 	reconcile.Manage(clusters, reconcile.Manager[*fleetv1.Cluster]{Name: "cluster-status", Reconcile: c.reportStatus, PerLane: 1})
 	reconcile.Derive(r, "members", reconcile.WorkspaceOf, c.deriveMember, clusters)
+	return c.connector.line
 }
 
 func storedID(key store.Key, cluster *fleetv1.Cluster) []memberID {

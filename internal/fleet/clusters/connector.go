@@ -14,6 +14,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
+	"github.com/atoll-dev/atoll/internal/tunnel"
 )
 
 // link is the connection that was made for one version of a Cluster and of its Secret.
@@ -28,7 +29,7 @@ type link struct {
 	invalid    string
 }
 
-// connector holds a connection for each Cluster that names a usable token and CA.
+// connector holds a connection for each Cluster that has an agent, or names a usable token and CA.
 type connector struct {
 	dialer   *egress.Dialer
 	clusters *reconcile.Stored[*fleetv1.Cluster]
@@ -65,7 +66,11 @@ func (c *connector) run(pass *reconcile.Pass, key store.Key) error {
 
 func (c *connector) relink(pass *reconcile.Pass, workspace string, cluster *fleetv1.Cluster, previous link) link {
 	next := link{uid: cluster.UID, generation: cluster.Generation, expectedID: cluster.Status.ID}
-	credential, err := c.credential(pass, workspace, cluster.Spec.Connection.SecretRef)
+	var credential member.Credential
+	var err error
+	if cluster.Spec.Agent == nil {
+		credential, err = c.credential(pass, workspace, cluster.Spec.Connection.SecretRef)
+	}
 	next.secretVersion = credential.Version
 	if err == nil {
 		// The pass's own context is the runtime's, which ends the connection when the hub stops.
@@ -81,13 +86,31 @@ func (c *connector) relink(pass *reconcile.Pass, workspace string, cluster *flee
 
 // connect keeps the previous connection if it leads to the same place.
 func (c *connector) connect(ctx context.Context, cluster *fleetv1.Cluster, credential member.Credential, previous link) (*member.Connection, error) {
-	spec := cluster.Spec.Connection
-	address := member.Address{Endpoint: spec.Endpoint, CABundle: string(spec.CABundle), ServerName: spec.TLSServerName}
+	address := addressOf(cluster)
 	if previous.connection != nil && previous.uid == cluster.UID && previous.connection.Address() == address {
 		previous.connection.SetCredential(credential)
 		return previous.connection, nil
 	}
 	return member.Connect(ctx, c.dialer, address, credential, c.probed.Wake)
+}
+
+func addressOf(cluster *fleetv1.Cluster) member.Address {
+	spec := cluster.Spec.Connection
+	address := member.Address{Endpoint: spec.Endpoint, CABundle: string(spec.CABundle), ServerName: spec.TLSServerName}
+	if cluster.Spec.Agent != nil {
+		// So a new token replaces the connection, which closes the earlier agent's tunnel.
+		address.Agent = cluster.Spec.Agent.TokenHash
+	}
+	return address
+}
+
+// line returns the line that was made for an agent, or nil.
+func (c *connector) line(id tunnel.Identity) *tunnel.Line {
+	found, _ := c.links.Peek(store.Key{Workspace: id.Workspace, Name: id.Cluster})
+	if found.connection == nil || string(found.uid) != id.UID || found.connection.Address().Agent != id.TokenHash {
+		return nil
+	}
+	return found.connection.Line()
 }
 
 func (c *connector) credential(pass *reconcile.Pass, workspace string, ref fleetv1.SecretReference) (member.Credential, error) {

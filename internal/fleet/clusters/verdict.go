@@ -62,10 +62,11 @@ var faultReasons = map[member.Fault]string{
 	member.EgressRefused: fleetv1.ReasonEgressRefused,
 	member.Untrusted:     fleetv1.ReasonUntrusted,
 	member.TokenRejected: fleetv1.ReasonTokenRejected,
+	member.NoAgent:       fleetv1.ReasonAgentDisconnected,
 }
 
 func judge(cluster *fleetv1.Cluster, f facts) verdict {
-	id, endpoint := f.claim(cluster), cluster.Spec.Connection.Endpoint
+	id, endpoint := f.claim(cluster), addressOf(cluster).String()
 	switch {
 	case id != "" && id == f.workspaceID:
 		return verdict{"", fleetv1.ReasonSelfJoin, endpoint + " is this workspace, and a workspace cannot join itself"}
@@ -94,6 +95,9 @@ func setStatus(cluster *fleetv1.Cluster, f facts, renewalFailure string) {
 	if v.reason == fleetv1.ReasonReachable {
 		ready = metav1.ConditionTrue
 		status.KubernetesVersion = cmp.Or(f.health.KubernetesVersion, status.KubernetesVersion)
+	}
+	if cluster.Spec.Agent == nil || f.health.AgentVersion != "" {
+		status.AgentVersion = f.health.AgentVersion
 	}
 	set := func(kind string, value metav1.ConditionStatus, reason, message string) {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{

@@ -50,6 +50,8 @@ type PKI struct {
 	Serving, Admin *Pair
 	// FrontProxy has the key from which each workspace's front-proxy authority is derived. It signs nothing itself.
 	FrontProxy *Pair
+	// AgentCA signs the certificates of members' agents, which so are never those of users.
+	AgentCA *Pair
 }
 
 // Load reads a directory's certificates and makes those that are missing. It replaces the hub's own if
@@ -67,6 +69,9 @@ func Load(dir string, hosts []string) (*PKI, error) {
 		return nil, err
 	}
 	if p.FrontProxy, err = authority(dir, "front-proxy"); err != nil {
+		return nil, err
+	}
+	if p.AgentCA, err = authority(dir, "agent-ca"); err != nil {
 		return nil, err
 	}
 	if p.Serving, err = signed(dir, "serving", p.CA, servingTemplate(hosts), hosts); err != nil {

@@ -1,4 +1,5 @@
-package join
+// Package removal lets an account on a member remove itself. Unjoining and the agent share it.
+package removal
 
 import (
 	"context"
@@ -18,12 +19,12 @@ import (
 // continueTimeout bounds the wait for "100 Continue", which a proxy in between may swallow.
 const continueTimeout = 3 * time.Second
 
-// deleteTogether deletes objects even if the caller's credential depends on them.
+// DeleteTogether deletes objects even if the caller's credential depends on them.
 //
 // An account cannot remove itself in sequence: without its binding it may not delete its service account,
 // and without that it cannot sign in to delete the binding. But an API server authorizes a request before
 // it asks for the body, and acts only after. So each request holds its body until all have been asked for.
-func deleteTogether(ctx context.Context, config *rest.Config, paths []string) error {
+func DeleteTogether(ctx context.Context, config *rest.Config, paths []string) error {
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return err

@@ -1,0 +1,47 @@
+// Package relay holds what Atoll's reverse proxies have in common.
+package relay
+
+import (
+	"net/http"
+	"sync"
+
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+)
+
+// Contain keeps a tenant's server from acting, in a browser, as the hub. own holds the headers that the
+// hub has set already.
+func Contain(own, answer http.Header) {
+	answer.Del("Set-Cookie")
+	answer.Set("Content-Security-Policy", "sandbox")
+	for _, name := range []string{"Audit-Id", "Cache-Control"} {
+		if own.Get(name) != "" {
+			answer.Del(name)
+		}
+	}
+}
+
+// Fail answers with an error as a Kubernetes API does.
+func Fail(w http.ResponseWriter, err error) {
+	status := responsewriters.ErrorToAPIStatus(err)
+	responsewriters.WriteRawJSON(int(status.Code), status, w)
+}
+
+// Handler is an http.Handler that has written nothing if it returns an error, which Fail then writes.
+type Handler func(http.ResponseWriter, *http.Request) error
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := h(w, r); err != nil {
+		Fail(w, err)
+	}
+}
+
+var bufferPool = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// Buffers lends a proxy the memory through which answers pass.
+type Buffers struct{}
+
+// Get implements httputil.BufferPool.
+func (Buffers) Get() []byte { return bufferPool.Get().(*[32 << 10]byte)[:] }
+
+// Put implements httputil.BufferPool.
+func (Buffers) Put(buffer []byte) { bufferPool.Put((*[32 << 10]byte)(buffer)) }
