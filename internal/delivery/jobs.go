@@ -37,15 +37,32 @@ func isUnstarted(live *member.Object) bool {
 	return live.Annotations[stamp.HashAnnotation] == unstartedHash
 }
 
-func (s *sending) isRunRecorded() bool {
-	ledger, stored := s.ledgers.Get(s.pass, s.copy.Cluster)
-	return stored && findJob(ledger.Spec.Jobs, s.run()) >= 0
+// HasRun reports whether a member's ledger has a Job, by its UID in the workspace. It is then not made there again.
+func (e *Engine) HasRun(pass *reconcile.Pass, cluster store.Key, job types.UID) bool {
+	ledger, stored := e.ledgers.Get(pass, cluster)
+	return stored && findJob(ledger.Spec.Jobs, job) >= 0
 }
 
-// mayComeAgain reports whether a ledger's Job is still in the workspace, or wanted on the member without being there.
+func (s *sending) isRunRecorded() bool { return s.HasRun(s.pass, s.copy.Cluster, s.run()) }
+
+// Run is a Job in some version of a source's content.
+type Run struct {
+	Source  Source
+	Version string
+	// Job is the UID that it has or had in the workspace.
+	Job types.UID
+}
+
+// KeepRun has the ledgers remember a Job that may be wanted again after the workspace has lost it. It is
+// for a derivation, as Table.Put is.
+func (e *Engine) KeepRun(pass *reconcile.Pass, run Run) {
+	e.recorded.keptRuns.Put(pass, run, struct{}{})
+}
+
+// mayComeAgain reports whether a ledger's Job is still in the workspace, is kept, or is wanted on the member without being there.
 func (e *Engine) mayComeAgain(pass *reconcile.Pass, cluster store.Key, job fleetv1.LedgerJob) bool {
 	inWorkspace, ok := e.jobs.Get(pass, store.Key{Workspace: cluster.Workspace, Namespace: job.Namespace, Name: job.Name})
-	if ok && inWorkspace.UID == job.UID {
+	if ok && inWorkspace.UID == job.UID || e.recorded.keptRunsOf.Has(pass, job.UID) {
 		return true
 	}
 	for _, want := range e.wantsOf.List(pass, Copy{cluster, ObjectID{jobKind(), job.Namespace, job.Name}}) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/member"
@@ -21,6 +22,9 @@ type recorded struct {
 	// listed has the claims that name a copy, each with that one object.
 	listed   *reconcile.Table[Copy, []fleetv1.LedgerClaim]
 	claimsBy *reconcile.Index[Source, site, []fleetv1.LedgerClaim]
+	// keptRuns goes the other way: it has the Jobs that features ask the ledgers to keep.
+	keptRuns   *reconcile.Table[Run, struct{}]
+	keptRunsOf *reconcile.Index[types.UID, Run, struct{}]
 }
 
 type kindOn struct {
@@ -31,6 +35,7 @@ type kindOn struct {
 func newRecorded(r *reconcile.Runtime) recorded {
 	kinds := reconcile.NewTable[kindOn, member.Query](r, nil)
 	claims := reconcile.NewTable[site, []fleetv1.LedgerClaim](r, nil)
+	runs := reconcile.NewTable[Run, struct{}](r, nil)
 	return recorded{
 		kinds:   kinds,
 		kindsOn: reconcile.NewIndex(kinds, func(key kindOn, _ member.Query) []store.Key { return []store.Key{key.cluster} }),
@@ -43,6 +48,8 @@ func newRecorded(r *reconcile.Runtime) recorded {
 			}
 			return sources
 		}),
+		keptRuns:   runs,
+		keptRunsOf: reconcile.NewIndex(runs, func(run Run, _ struct{}) []types.UID { return []types.UID{run.Job} }),
 	}
 }
 
