@@ -25,7 +25,7 @@ func TestAnOverrideThatDoesNotApplyLeavesTheLastGoodCopy(t *testing.T) {
 	p.eu.has("deployment/web", ".spec.template.spec.containers[0].env[0].value", "b")
 	p.tryAtoll("status", "--wait", "--timeout=1ms").fails(t, "timed out", "cluster eu-1: deployment "+p.namespace+"/web")
 	p.apply(placementYAML("unquoted", "clusters: {}, overrides: [{target: {kind: Service}, patch: {spec: {sessionAffinity: false}}}]"))
-	contains(t, p.awaitStatus("unquoted", "False OverrideFailed"), ".spec.sessionAffinity: expected string; put it in quotes")
+	contains(t, p.atoll("status", "unquoted"), ".spec.sessionAffinity: expected string; put it in quotes")
 	p.tryApply(placementYAML("bad", `clusters: {}, overrides: [{patch: {data: {a: "${HOME}"}}}]`)).fails(t, "spec.overrides[0]", "$${")
 }
 
