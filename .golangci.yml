@@ -51,7 +51,7 @@ linters:
         kube:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/kube/**"]
           deny:
-            - {pkg: github.com/atoll-dev/atoll/internal/kube, desc: only the hub and the commands import a feature}
+            - {pkg: github.com/atoll-dev/atoll/internal/kube/, desc: only the hub and the commands import a feature}
         fleet:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/fleet/**"]
           deny:
@@ -68,6 +68,10 @@ linters:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/credentials/**"]
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/credentials, desc: only the hub and the commands import a feature}
+        kubefed:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/kubefed/**"]
+          deny:
+            - {pkg: github.com/atoll-dev/atoll/internal/kubefed, desc: only the hub and the commands import a feature}
         below-server:
           files: ["**/internal/{delivery,member,reconcile,store,egress}/**"]
           deny:

@@ -14,7 +14,7 @@ import (
 // whyNotAdopted returns why an object that this workspace did not make is left alone, or "" if it is to be adopted.
 func (s *sending) whyNotAdopted(occupant *member.Object) string {
 	_, stamped := stamp.Read(s.copy.Object.GroupKind, occupant)
-	adopts := s.order.ConflictPolicy == fleetv1.ConflictPolicyAdopt
+	adopts := s.order.ConflictPolicy == fleetv1.ConflictPolicyAdopt || s.order.AdoptsFederated && occupant.Labels[stamp.FederatedLabel] != ""
 	owner := metav1.GetControllerOfNoCopy(occupant)
 	switch {
 	case stamped && (!adopts || occupant.Labels[stamp.WorkspaceLabel] != ""):

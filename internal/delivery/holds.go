@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -52,6 +53,9 @@ func (e *Engine) heldBecause(pass *reconcile.Pass, c Copy, live *member.Object) 
 func (e *Engine) heldItself(pass *reconcile.Pass, c Copy, live *member.Object) string {
 	if hold := holdOn(live); hold != "" {
 		return "it has " + hold + " there"
+	}
+	if live != nil && live.Labels[stamp.FederatedLabel] == "false" {
+		return "it has the label " + stamp.FederatedLabel + "=false there"
 	}
 	if e.paused.Has(pass, c.Cluster) {
 		return "the cluster is paused"

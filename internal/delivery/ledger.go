@@ -72,6 +72,8 @@ func (e *Engine) nextRecord(pass *reconcile.Pass, cluster store.Key, record flee
 	if m.Reachable {
 		record.Claims = e.nextClaims(pass, cluster, record)
 		record.Kinds = e.nextKinds(pass, cluster, record)
+	} else if joined {
+		record.Claims = e.withPartingClaims(pass, cluster, record.Claims)
 	}
 	return record
 }

@@ -122,8 +122,7 @@ func (e *Engine) verdict(pass *reconcile.Pass, c Copy, live *member.Object) verd
 func (e *Engine) Leftovers(pass *reconcile.Pass, workspace, namespace string) []Leftover {
 	var list []Leftover
 	for c, l := range e.leftovers.inWorkspace.List(pass, store.Key{Workspace: workspace, Namespace: namespace}) {
-		refusal, stuck := e.leftovers.refusals.Get(pass, c)
-		list = append(list, Leftover{Copy: c, Fate: l.fate, Sources: l.sources, Message: cmp.Or(refusal, l.describe()), Stuck: stuck, Cause: l.cause})
+		list = append(list, e.tellOf(pass, c, l))
 	}
 	slices.SortFunc(list, func(a, b Leftover) int {
 		return cmp.Or(
@@ -132,6 +131,19 @@ func (e *Engine) Leftovers(pass *reconcile.Pass, workspace, namespace string) []
 		)
 	})
 	return list
+}
+
+// Leftover returns one copy as a leftover, and whether it is one.
+func (e *Engine) Leftover(pass *reconcile.Pass, c Copy) (Leftover, bool) {
+	if l, ok := e.leftovers.rows.Get(pass, c); ok {
+		return e.tellOf(pass, c, l), true
+	}
+	return Leftover{}, false
+}
+
+func (e *Engine) tellOf(pass *reconcile.Pass, c Copy, l leftover) Leftover {
+	refusal, stuck := e.leftovers.refusals.Get(pass, c)
+	return Leftover{Copy: c, Fate: l.fate, Sources: l.sources, Message: cmp.Or(refusal, l.describe()), Stuck: stuck, Cause: l.cause}
 }
 
 func (l leftover) describe() string {

@@ -42,6 +42,11 @@ type Order struct {
 	DeletionPolicy fleetv1.DeletionPolicy
 	ConflictPolicy fleetv1.ConflictPolicy
 	DriftPolicy    fleetv1.DriftPolicy
+	// AdoptsFederated has objects with stamp.FederatedLabel adopted, whatever ConflictPolicy says.
+	AdoptsFederated bool
+	// Parting has the order recorded on unreachable members too. It is for one that brings a last policy for
+	// copies which were sent under another source.
+	Parting bool
 	// Suspend stops every write on the source's behalf, pruning included. Its copies are still observed.
 	Suspend bool
 

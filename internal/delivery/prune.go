@@ -25,7 +25,7 @@ func (e *Engine) prune(pass *reconcile.Pass, c Copy) error {
 	if l.fate == Delete {
 		err = api.delete(l.live)
 	} else {
-		_, err = api.patchMetadata(l.live, map[string]any{"labels": map[string]any{stamp.HubLabel: nil, stamp.WorkspaceLabel: nil}})
+		_, err = api.patchMetadata(l.live, map[string]any{"labels": map[string]any{stamp.HubLabel: nil, stamp.WorkspaceLabel: nil, stamp.FederatedLabel: nil}})
 	}
 	if err == nil || apierrors.IsNotFound(err) {
 		return nil

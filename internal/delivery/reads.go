@@ -103,3 +103,8 @@ func (e *Engine) DeliveredOn(pass *reconcile.Pass, object Subject) []store.Key {
 	}
 	return append(healthy, others...)
 }
+
+// UnderWay reports whether the sender has yet to finish with some want of a source on a cluster.
+func (e *Engine) UnderWay(pass *reconcile.Pass, source Source, cluster string) bool {
+	return e.sequence.open.Has(pass, line{store.Key{Workspace: source.Workspace, Name: cluster}, source.UID})
+}

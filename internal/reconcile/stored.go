@@ -25,6 +25,11 @@ func NewStored[T store.Typed](r *Runtime, resource schema.GroupVersionResource) 
 	return &Stored[T]{runtime: r, resource: store.ResourceOf(resource.GroupResource()), kind: kind}
 }
 
+// NewStoredAt returns the table of a kind that is not built in, from where its objects are stored.
+func NewStoredAt[T store.Typed](r *Runtime, resource store.Resource, kind schema.GroupVersionKind) *Stored[T] {
+	return &Stored[T]{runtime: r, resource: resource, kind: kind}
+}
+
 // Resource returns where the table's objects are stored.
 func (s *Stored[T]) Resource() store.Resource { return s.resource }
 

@@ -30,6 +30,10 @@ const (
 	WorkspaceLabel = "fleet.atoll.dev/workspace"
 )
 
+// FederatedLabel is KubeFed's mark. With "true" it is on the copies of federated objects, whether KubeFed or the
+// hub made them, until they are orphaned. With "false" it asks that the object be left alone.
+const FederatedLabel = "kubefed.io/managed"
+
 // The annotations of a copy.
 const (
 	// Annotation holds the stamp: hub, workspace, kind, namespace and name.

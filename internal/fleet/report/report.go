@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery/why"
 )
 
 // Where a workspace serves the views, and their query parameters.
@@ -15,7 +16,7 @@ const (
 	// StatusPath serves a Status. Without a namespace, it covers all in which the user may see Placements.
 	StatusPath = "/atoll/status"
 	// WhyPath serves an Explanation. Without a namespace, it looks in default and then in the others.
-	WhyPath = "/atoll/why"
+	WhyPath = why.Path
 
 	// DiffPath takes a Proposal by POST, and serves a Diff.
 	DiffPath = "/atoll/diff"
@@ -23,9 +24,9 @@ const (
 	// kinds or groups, separated by commas.
 	DefinitionsPath = "/atoll/definitions"
 
-	NamespaceParameter = "namespace"
-	KindParameter      = "kind"
-	NameParameter      = "name"
+	NamespaceParameter = why.NamespaceParameter
+	KindParameter      = why.KindParameter
+	NameParameter      = why.NameParameter
 )
 
 // Status is the state of some Placements.
@@ -114,20 +115,10 @@ func (f Finding) String() string {
 	return "cluster " + f.Cluster + ": " + f.Text()
 }
 
-// Explanation tells where an object went, or why it went nowhere.
-type Explanation struct {
-	// Summary is one sentence that starts with the object.
-	Summary string `json:"summary"`
-	// Placements has a sentence for each in the object's namespace that has something to answer for.
-	Placements []string `json:"placements,omitempty"`
-	// Clusters has a row for each cluster, those in trouble first.
-	Clusters []Whereabouts `json:"clusters,omitempty"`
-}
-
-// Whereabouts is what has become of an object on one cluster.
-type Whereabouts struct {
-	Cluster string `json:"cluster"`
-	// State is a word such as Delivered, Conflict or NotSelected.
-	State  string `json:"state"`
-	Detail string `json:"detail,omitempty"`
-}
+// The view of one object is shared with other features.
+type (
+	// Explanation tells where an object went, or why it went nowhere.
+	Explanation = why.Explanation
+	// Whereabouts is what has become of an object on one cluster.
+	Whereabouts = why.Whereabouts
+)

@@ -1,5 +1,5 @@
 // Package catalog tells which kinds a workspace serves: the built-in ones, those that it defines, those that it
-// binds, and those of other servers. It does not import the server, so features can read it cheaply.
+// binds, those that features provide, and those of other servers. It does not import the server, so features can read it cheaply.
 package catalog
 
 import (
@@ -25,6 +25,8 @@ type Kind struct {
 	Singular   string
 	ShortNames []string
 	Namespaced bool
+	// Resident is set if its objects mean something only in their workspace.
+	Resident bool
 }
 
 // GroupVersionResource returns the kind's address in the API.
@@ -41,8 +43,9 @@ type Catalog struct {
 	bindings    *reconcile.Stored[*apisv1alpha2.APIBinding]
 	exports     *reconcile.Stored[*apisv1alpha2.APIExport]
 	// Retained has a definition for each schema that is exported or bound, at its RetainedKey.
-	Retained *reconcile.Stored[*apiextensionsv1.CustomResourceDefinition]
-	remotes  func(*reconcile.Pass, string) []Remote
+	Retained  *reconcile.Stored[*apiextensionsv1.CustomResourceDefinition]
+	remotes   func(*reconcile.Pass, string) []Remote
+	providers []Provider
 }
 
 // New returns a catalog of the given kinds, which are built into every workspace, and of those that each defines.
@@ -120,6 +123,7 @@ func KindOf(definition *apiextensionsv1.CustomResourceDefinition, identity strin
 		Singular:         names.Singular,
 		ShortNames:       names.ShortNames,
 		Namespaced:       definition.Spec.Scope == apiextensionsv1.NamespaceScoped,
+		Resident:         definition.Annotations[ResidentAnnotation] == "true",
 	}
 	for _, version := range definition.Spec.Versions {
 		if !version.Served {

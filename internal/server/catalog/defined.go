@@ -49,10 +49,15 @@ func (c *Catalog) Defined(pass *reconcile.Pass, workspace string, resource schem
 			return c.bound(pass, binding, bound)
 		}
 	}
+	for provided := range c.provided(pass, workspace) {
+		if provided.GroupResource() == resource {
+			return provided, true
+		}
+	}
 	return Defined{}, false
 }
 
-// AllDefined returns a workspace's custom resources: its own, and then those that it binds.
+// AllDefined returns a workspace's custom resources: its own, those that it binds, and then those that are provided.
 func (c *Catalog) AllDefined(pass *reconcile.Pass, workspace string) []Defined {
 	var all []Defined
 	for _, own := range c.OwnDefinitions(pass, workspace) {
@@ -60,9 +65,9 @@ func (c *Catalog) AllDefined(pass *reconcile.Pass, workspace string) []Defined {
 			all = append(all, Defined{Definition: own, Identity: DefinedIdentity})
 		}
 	}
-	for _, bound := range c.AllBound(pass, workspace) {
-		if !slices.ContainsFunc(all, func(d Defined) bool { return d.Definition.Name == bound.Definition.Name }) {
-			all = append(all, bound)
+	for _, next := range slices.AppendSeq(c.AllBound(pass, workspace), c.provided(pass, workspace)) {
+		if !slices.ContainsFunc(all, func(d Defined) bool { return d.Definition.Name == next.Definition.Name }) {
+			all = append(all, next)
 		}
 	}
 	return all

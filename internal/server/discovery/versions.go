@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/apiserver/pkg/endpoints"
+
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 )
 
 // The priorities that Kubernetes gives to the groups and versions of definitions.
@@ -35,7 +37,11 @@ func addedVersions(api API) []addedVersion {
 		added = append(added, addedVersion{remote.GroupVersion, remote.GroupPriority, remote.VersionPriority, remote.Resources, remote.Problem != ""})
 	}
 	for v, definitions := range served {
-		added = append(added, addedVersion{v, definedGroupPriority, definedVersionPriority, resourcesOf(definitions, v.Version), false})
+		priority := int32(definedGroupPriority)
+		if slices.ContainsFunc(definitions, func(d *definition) bool { return d.Annotations[catalog.SecondaryAnnotation] == "true" }) {
+			priority--
+		}
+		added = append(added, addedVersion{v, priority, definedVersionPriority, resourcesOf(definitions, v.Version), false})
 	}
 	highest := map[string]int32{}
 	for _, v := range added {
