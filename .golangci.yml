@@ -30,7 +30,7 @@ linters:
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal, desc: the public types stand alone}
         commands:
-          files: ["**/internal/cli/**", "!**/internal/cli/serve/**", "!**/internal/cli/demo/**"]
+          files: ["**/internal/cli/**", "!**/internal/cli/serve/**", "!**/internal/cli/demo/**", "!**/internal/cli/restore/**"]
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/hub, desc: a command is a plain API client}
             - {pkg: github.com/atoll-dev/atoll/internal/server, desc: a command is a plain API client}
@@ -72,6 +72,10 @@ linters:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/kubefed/**"]
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/kubefed, desc: only the hub and the commands import a feature}
+        backup:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/backup/**"]
+          deny:
+            - {pkg: github.com/atoll-dev/atoll/internal/backup, desc: only the hub and the commands import a feature}
         below-server:
           files: ["**/internal/{delivery,member,reconcile,store,egress}/**"]
           deny:

@@ -6,9 +6,10 @@ import (
 
 	"github.com/atoll-dev/atoll/internal/cli"
 	"github.com/atoll-dev/atoll/internal/cli/demo"
+	"github.com/atoll-dev/atoll/internal/cli/restore"
 	"github.com/atoll-dev/atoll/internal/cli/serve"
 )
 
 func main() {
-	os.Exit(cli.Main(serve.NewCommand(), demo.NewCommand()))
+	os.Exit(cli.Main(serve.NewCommand(), restore.NewCommand(), demo.NewCommand()))
 }

@@ -58,7 +58,7 @@ func New(r *reconcile.Runtime, kinds *catalog.Catalog, backends *backend.Backend
 		links:    idle.New[target](keepUnused, (*link).close),
 	}
 	// A server that hangs delays no other's probe.
-	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "API service probe", Run: a.probe, Workers: reconcile.Unlimited, PerLane: 16}, a.services)
+	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "API service probe", Run: a.probe, Workers: reconcile.Unlimited, PerLane: 16, Everywhere: true}, a.services)
 	reconcile.Manage(a.services, reconcile.Manager[*apiService]{Name: "API service status", Reconcile: a.report})
 	authorities.KeepConfigMap(r)
 	kinds.AddRemotes(a.remotes)

@@ -31,10 +31,6 @@ func newPauseCommand(s *session) *cobra.Command {
 	return newUpkeepCommand(s, "pause", "paused", "Stop all writes to a cluster; its copies stay as they are", func(cluster *fleetv1.Cluster) { cluster.Spec.Paused = true }, nil)
 }
 
-func newResumeCommand(s *session) *cobra.Command {
-	return newUpkeepCommand(s, "resume", "resumed", "Let a paused cluster catch up", func(cluster *fleetv1.Cluster) { cluster.Spec.Paused = false }, nil)
-}
-
 func newDrainCommand(s *session) *cobra.Command {
 	var wait bool
 	var timeout time.Duration
@@ -103,10 +99,13 @@ func editCluster(ctx context.Context, current *client.Workspace, name string, ed
 		if len(cluster.Spec.Taints) > 0 {
 			spec["taints"] = cluster.Spec.Taints
 		}
+		metadata := map[string]any{"resourceVersion": cluster.ResourceVersion}
 		if cluster.Spec.Paused {
 			spec["paused"] = true
+		} else {
+			metadata["annotations"] = map[string]any{fleetv1.PausedAnnotation: nil}
 		}
-		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": cluster.ResourceVersion}, "spec": spec})
+		patch, _ := json.Marshal(map[string]any{"metadata": metadata, "spec": spec})
 		cluster, err = current.Clusters().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})

@@ -61,6 +61,7 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 		newSimulateCommand(s),
 		newCredentialsCommand(s),
 		newAgentCommand(s),
+		newBackupCommand(s),
 		newVersionCommand(),
 	)
 	root.AddCommand(extra...)

@@ -13,12 +13,14 @@ import (
 )
 
 func newWorkspaceCommand(s *session) *cobra.Command {
-	cmd := group("workspace", "Create, enter, list and delete workspaces",
+	cmd := group("workspace", "Create, enter, list, export and delete workspaces",
 		newWorkspaceCreateCommand(s),
 		newWorkspaceUseCommand(s),
 		newWorkspaceListCommand(s),
 		newWorkspaceTreeCommand(s),
 		newWorkspaceDeleteCommand(s),
+		newWorkspaceExportCommand(s),
+		newWorkspaceImportCommand(s),
 	)
 	cmd.Aliases = []string{"workspaces", "ws"}
 	cmd.Long = `A workspace is a Kubernetes API of its own, with its own objects and RBAC. Workspaces nest.

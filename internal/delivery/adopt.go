@@ -13,10 +13,11 @@ import (
 
 // whyNotAdopted returns why an object that this workspace did not make is left alone, or "" if it is to be adopted.
 func (s *sending) whyNotAdopted(occupant *member.Object) string {
-	_, stamped := stamp.Read(s.copy.Object.GroupKind, occupant)
+	maker, stamped := stamp.Read(s.copy.Object.GroupKind, occupant)
 	adopts := s.order.ConflictPolicy == fleetv1.ConflictPolicyAdopt || s.order.AdoptsFederated && occupant.Labels[stamp.FederatedLabel] != ""
 	owner := metav1.GetControllerOfNoCopy(occupant)
 	switch {
+	case stamped && s.recovery.isInherited(s.pass, s.copy.Cluster, maker):
 	case stamped && (!adopts || occupant.Labels[stamp.WorkspaceLabel] != ""):
 		// One that has been orphaned is nobody's.
 		return "exists there and was made by another workspace or hub, so it is left alone"

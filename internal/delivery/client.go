@@ -27,6 +27,8 @@ type client struct {
 	kind      member.Kind
 	namespace string
 	dryRun    bool
+	// mark names the store's state, for a copy to record.
+	mark func() string
 }
 
 func (c client) get(name string) (*member.Object, error) {
@@ -54,6 +56,10 @@ func (c client) update(manager string, live *member.Object, body map[string]any)
 func (c client) apply(manager, name string, body, preconditions map[string]any) (*member.Object, error) {
 	metadata, _ := body["metadata"].(map[string]any)
 	maps.Copy(preconditions, metadata)
+	if annotations, stamped := metadata["annotations"].(map[string]any); stamped && manager == stamp.FieldManager {
+		annotations = maps.Clone(annotations)
+		annotations[stamp.RevisionAnnotation], preconditions["annotations"] = c.mark(), annotations
+	}
 	body = maps.Clone(body)
 	body["metadata"] = preconditions
 	return received(c.do(http.MethodPatch, body, func(r *rest.Request) {

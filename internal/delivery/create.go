@@ -43,7 +43,7 @@ func (s *sending) placesQuery() member.Query {
 // expectsOccupant reports whether to look before trying to create. A copy that was wanted before the
 // hub started, and is absent, may well have been in conflict then.
 func (s *sending) expectsOccupant() bool {
-	return s.history.occupied || s.copy.Object.IsNamespace() || s.history.uid == "" && s.want.Since.Before(s.started)
+	return s.history.occupied || s.copy.Object.IsNamespace() || s.history.uid == "" && s.want.Since.Before(s.runtime.Since())
 }
 
 func (s *sending) create() (Observation, error) {

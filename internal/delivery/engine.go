@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"strings"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,7 +25,7 @@ type Engine struct {
 	Selections *reconcile.Table[SelectionKey, Selection]
 
 	hub      string
-	started  time.Time
+	runtime  *reconcile.Runtime
 	members  *member.Table
 	objects  *member.Objects
 	ledgers  *reconcile.Stored[*fleetv1.Ledger]
@@ -58,6 +57,7 @@ type Engine struct {
 	creating   *reconcile.Table[Copy, struct{}]
 	creatingIn *reconcile.Index[site, Copy, struct{}]
 	leftovers  leftovers
+	recovery   *recovery
 }
 
 // site is one namespace on one member. Without a namespace, it is what lies in none or spans them.
@@ -77,7 +77,7 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		claimedKinds: map[schema.GroupKind]bool{},
 		terms:        reconcile.NewTable[Source, Order](r, nil),
 		hub:          r.Store().ID(),
-		started:      time.Now(),
+		runtime:      r,
 		members:      members,
 		objects:      member.NewObjects(r, members),
 		ledgers:      reconcile.NewStored[*fleetv1.Ledger](r, fleetv1.LedgerResource),
@@ -93,6 +93,7 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		rules:        health.NewRules(),
 		creating:     reconcile.NewTable[Copy, struct{}](r, nil),
 		leftovers:    newLeftovers(r),
+		recovery:     newRecovery(r),
 	}
 	e.ordersFor = reconcile.NewIndex(e.Orders, clustersOf)
 	e.selectionsOf = reconcile.NewIndex(e.Selections, func(key SelectionKey, _ Selection) []Subject {

@@ -58,7 +58,10 @@ func (e *Engine) heldItself(pass *reconcile.Pass, c Copy, live *member.Object) s
 		return "it has the label " + stamp.FederatedLabel + "=false there"
 	}
 	if e.paused.Has(pass, c.Cluster) {
-		return "the cluster is paused"
+		return e.recovery.whyPaused(pass, c.Cluster)
+	}
+	if e.lostTerm(pass, c, live) != "" {
+		return "it is newer than the hub's data"
 	}
 	return ""
 }

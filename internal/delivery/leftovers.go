@@ -91,6 +91,7 @@ func (e *Engine) findLeftover(pass *reconcile.Pass, c Copy) error {
 	if live == nil || !e.Owner(c.Cluster.Workspace).Made(c.Object.GroupKind, live) {
 		return nil
 	}
+	e.noteAhead(pass, aheadKey{c, false}, live)
 	v := e.verdict(pass, c, live)
 	if v.fate == Delete || v.fate == Orphan {
 		// The pruner waits while the hub cannot tell.

@@ -154,7 +154,7 @@ func forDisplay(kind schema.GroupVersionKind, content map[string]any) map[string
 	shown.SetNamespace(whole.GetNamespace())
 	shown.SetName(whole.GetName())
 	shown.SetLabels(withoutKeys(whole.GetLabels(), stamp.HubLabel, stamp.WorkspaceLabel))
-	shown.SetAnnotations(withoutKeys(whole.GetAnnotations(), stamp.Annotation, stamp.HashAnnotation, stamp.OriginsAnnotation,
+	shown.SetAnnotations(withoutKeys(whole.GetAnnotations(), stamp.Annotation, stamp.HashAnnotation, stamp.RevisionAnnotation, stamp.OriginsAnnotation,
 		manifest.RunAnnotation, manifest.PullSecretsAnnotation, DefinitionAnnotation, corev1.LastAppliedConfigAnnotation))
 	return shown.Object
 }

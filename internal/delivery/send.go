@@ -185,5 +185,5 @@ func (s *sending) failed(err error) (Observation, error) {
 }
 
 func (s *sending) client() client {
-	return client{ctx: s.pass, member: s.member, kind: s.want.Kind, namespace: s.copy.Object.Namespace}
+	return client{ctx: s.pass, member: s.member, kind: s.want.Kind, namespace: s.copy.Object.Namespace, mark: s.runtime.Store().Mark}
 }

@@ -19,6 +19,7 @@ func (s *sending) present(live *member.Object) (Observation, error) {
 		return s.occupied(live)
 	}
 	s.history.uid, s.history.occupied = live.UID, false
+	s.noteAhead(s.pass, aheadKey{s.copy, true}, live)
 	if live.DeletionTimestamp != nil {
 		return s.beingDeleted(live), nil
 	}

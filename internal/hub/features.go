@@ -11,8 +11,10 @@ import (
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/aggregation"
 	"github.com/atoll-dev/atoll/internal/aggregation/frontproxy"
+	"github.com/atoll-dev/atoll/internal/backup"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/access"
+	"github.com/atoll-dev/atoll/internal/hub/pki"
 	"github.com/atoll-dev/atoll/internal/kube/collector"
 	"github.com/atoll-dev/atoll/internal/kube/defaults"
 	"github.com/atoll-dev/atoll/internal/kube/definitions"
@@ -57,7 +59,7 @@ func workspaceDefaults(rootCA []byte, frontProxy *frontproxy.Authorities) []stor
 	return append(defaults.Objects(rootCA, access.Roles()...), frontProxy.Default())
 }
 
-func addFeatures(api *server.Server, options server.Options, frontProxy *frontproxy.Authorities) features {
+func addFeatures(api *server.Server, options server.Options, p *process) features {
 	runtime := options.Runtime
 	w := &wiring{Options: options, api: api, members: member.NewTable(runtime), routes: map[string]http.Handler{}}
 
@@ -66,7 +68,7 @@ func addFeatures(api *server.Server, options server.Options, frontProxy *frontpr
 	shared := sharing.New(runtime, api.Catalog, api.Directory, api.Authorizer, options.URL)
 	services := workspaces.Services()
 	maps.Copy(services, shared.Services())
-	aggregated := aggregation.New(runtime, api.Catalog, api.Backends, options.Dialer, frontProxy)
+	aggregated := aggregation.New(runtime, api.Catalog, api.Backends, options.Dialer, p.frontProxy)
 
 	w.admit(
 		namespaces.New(runtime, api.Catalog, defaults.Namespaces()),
@@ -90,6 +92,7 @@ func addFeatures(api *server.Server, options server.Options, frontProxy *frontpr
 	w.addDelivery()
 	w.addFleet()
 	w.addCredentials()
+	w.route(backup.Backups{Runtime: runtime, Authorizer: api.Authorizer, Keys: func() (map[string][]byte, error) { return pki.Files(p.dir.PKI()) }}.Routes())
 	api.Backends.FindMembers(w.membersWith)
 
 	return features{tenancy: workspaces, extensions: server.Extensions{
@@ -100,6 +103,7 @@ func addFeatures(api *server.Server, options server.Options, frontProxy *frontpr
 		Convert:      sharing.Convert,
 		Forward:      aggregated.Forward,
 		Fallbacks:    []server.Fallback{{Workspace: corev1alpha1.Root, Resource: tenancyv1alpha1.Workspaces.GroupResource(), Handler: workspaces.EnterableChildren()}},
+		ForLeader:    w.needsLeader,
 		// No webhook may undo what tenancy and sharing set, and nothing may refuse what a quota has counted.
 		Admission: slices.Concat(w.checks, configurable.Configurable(), []admission.Interface{workspaces, shared, quotas}),
 	}}

@@ -4,11 +4,18 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
 
 	"github.com/atoll-dev/atoll/internal/aggregation/frontproxy"
 	"github.com/atoll-dev/atoll/internal/hub/datadir"
+	"github.com/atoll-dev/atoll/internal/hub/encryption"
 	"github.com/atoll-dev/atoll/internal/hub/pki"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server"
@@ -25,6 +32,19 @@ type Info struct {
 	Kubeconfig string
 }
 
+// process is what lasts from a hub's start to its end.
+type process struct {
+	dir        *datadir.Dir
+	backend    *etcd.Etcd
+	frontProxy *frontproxy.Authorities
+	serving    server.Options
+	storing    store.Options
+	// opened is called once the data is known to be this hub's, and ready once it is first served.
+	opened func() error
+	ready  func()
+	leads  atomic.Bool
+}
+
 // Run runs a hub until the context ends, and then shuts it down cleanly. It calls ready once the hub serves.
 func Run(ctx context.Context, options Options, ready func(Info)) error {
 	dir, err := datadir.Open(options.DataDir)
@@ -32,70 +52,139 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 		return err
 	}
 	defer dir.Close()
-	address, err := listen(ctx, options.Listen, options.ExternalURL)
+	address, err := listen(ctx, options.Listen, options.ExternalURL, options.PeerURL)
 	if err != nil {
 		return err
 	}
 	defer address.listener.Close()
-	certificates, err := pki.Load(dir.PKI(), append(address.hosts, ownServerName))
+	certificates, err := pki.Keep(dir.PKI(), append(address.hosts, ownServerName), ownServerName)
 	if err != nil {
 		return err
 	}
-	frontProxy := frontproxy.New(certificates.FrontProxy.Key, certificates.ClientCA.Cert)
-	serving, err := options.serving(ctx, address, certificates)
-	if err != nil {
+	keys := certificates.Current()
+	kubeconfig := func() error {
+		return writeKubeconfig(dir.Kubeconfig(), address.url, options.adminServerName(), certificates.Current())
+	}
+	p := &process{
+		dir: dir, frontProxy: frontproxy.New(keys.FrontProxy.Key, keys.ClientCA.Cert),
+		opened: func() error { return errors.Join(dir.NoteFormat(), kubeconfig()) },
+		ready:  sync.OnceFunc(func() { ready(Info{URL: address.url, Kubeconfig: dir.Kubeconfig()}) }),
+	}
+	if p.serving, err = options.serving(ctx, address, certificates); err != nil {
 		return err
 	}
-	started := server.ServeStarting(serving)
+	p.storing = store.Options{Defaults: workspaceDefaults(p.serving.RootCA, p.frontProxy), KeyID: keys.KeyID(), Limits: options.Limits}
+	if p.storing.Encryption, err = encryption.Load(ctx, keys.Encryption, options.EncryptionConfig); err != nil {
+		return err
+	}
+	started := server.ServeStarting(p.serving)
 	defer started()
-	backend, err := options.openEtcd(ctx, dir)
-	if err != nil {
+	if p.backend, err = options.Etcd.open(ctx, dir); err != nil {
 		return err
 	}
-	defer backend.Close()
-	objects, err := store.Open(ctx, backend.Client, store.Options{Exclusive: backend.Embedded(), Defaults: workspaceDefaults(serving.RootCA, frontProxy)})
+	defer p.backend.Close()
+	p.storing.Exclusive, p.storing.Shortage = p.backend.Embedded(), p.backend.Shortage
+
+	ctx, stop := context.WithCancel(ctx)
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	defer stop()
+	chores.Go(func() { returnMemory(ctx) })
+	chores.Go(func() { certificates.Renew(ctx, kubeconfig) })
+	chores.Go(func() { p.backend.Upkeep(ctx, p.leads.Load) })
+	defer p.report()()
+	return p.run(ctx, started)
+}
+
+// run serves, and starts over whenever this process has lost the lead. Nothing that it knew as the leader is kept.
+func (p *process) run(ctx context.Context, started func()) error {
+	err := p.serve(ctx, started)
+	for again := errors.Is(err, errDeposed); again && ctx.Err() == nil; again = errors.Is(err, errDeposed) || errors.Is(err, store.ErrUnreachable) {
+		klog.ErrorS(err, "Starting over as a follower")
+		started = server.ServeStarting(p.serving)
+		err = p.serve(ctx, started)
+		started()
+	}
+	if ctx.Err() != nil && (errors.Is(err, errDeposed) || errors.Is(err, context.Canceled)) {
+		return nil
+	}
+	return err
+}
+
+var errDeposed = errors.New("this replica has lost the hub's lease")
+
+// serve runs the store, the server and the controllers. Nothing of them runs once it returns. It calls started
+// when every table is filled, to get the listener.
+func (p *process) serve(ctx context.Context, started func()) error {
+	objects, err := store.Open(ctx, p.backend.Client, p.storing)
 	if err != nil {
 		return err
 	}
 	defer objects.Close()
-	if err := writeKubeconfig(dir.Kubeconfig(), address.url, options.adminServerName(), certificates); err != nil {
+	if err := p.opened(); err != nil {
 		return err
 	}
-	return serve(ctx, objects, serving, frontProxy, started, func() { ready(Info{URL: address.url, Kubeconfig: dir.Kubeconfig()}) })
-}
-
-// serve runs the server and the controllers. Nothing of either runs once it returns. It calls started
-// when every table is filled, to get the listener.
-func serve(ctx context.Context, objects *store.Store, options server.Options, frontProxy *frontproxy.Authorities, started, ready func()) error {
-	self := &loopback.Transport{}
+	self, options := &loopback.Transport{}, p.serving
 	options.Runtime = reconcile.New(objects, self)
+	options.Runtime.Follow()
 	api, err := server.New(options)
 	if err != nil {
 		return err
 	}
-	features := addFeatures(api, options, frontProxy)
+	features := addFeatures(api, options, p)
 	if self.Handler, err = api.Extend(features.extensions); err != nil {
 		return err
 	}
 	if err := features.tenancy.CreateRoot(ctx); err != nil {
 		return fmt.Errorf("creating the root workspace: %w", err)
 	}
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
 	var controllers sync.WaitGroup
 	defer controllers.Wait()
-	defer stop()
+	defer stop(nil)
 	controllers.Go(func() { options.Runtime.Run(ctx) })
-	controllers.Go(func() { returnMemory(ctx) })
-	if _, err := options.Runtime.Settled(ctx); err != nil && ctx.Err() == nil {
+	controllers.Go(func() { p.lead(ctx, options.Runtime, stop) })
+	// It fails only if etcd does, after the tables are filled.
+	_, _ = options.Runtime.Settled(ctx)
+	started()
+	if err := api.Run(ctx, p.ready); !errors.Is(context.Cause(ctx), errDeposed) {
 		return err
 	}
-	started()
-	return api.Run(ctx, ready)
+	return errDeposed
 }
 
-func (o Options) openEtcd(ctx context.Context, dir *datadir.Dir) (*etcd.Etcd, error) {
-	if len(o.Etcd.Servers) > 0 {
-		return etcd.Connect(o.Etcd)
+// lead waits for the lease, runs the controllers, and calls stop once the lease is lost.
+func (p *process) lead(ctx context.Context, runtime *reconcile.Runtime, stop context.CancelCauseFunc) {
+	var deposed <-chan struct{}
+	if !persist(ctx, "Could not take the lead", func() (err error) {
+		deposed, err = runtime.Store().Lead(ctx, p.serving.PeerURL)
+		return err
+	}) {
+		return
 	}
-	return etcd.Embed(ctx, dir.Etcd())
+	p.leads.Store(true)
+	defer p.leads.Store(false)
+	var starting sync.WaitGroup
+	defer starting.Wait()
+	starting.Go(func() {
+		if persist(ctx, "Could not start the controllers", func() error { return runtime.Lead(ctx) }) {
+			persist(ctx, "Could not encrypt stored objects anew", func() error { return runtime.Store().Reseal(ctx) })
+		}
+	})
+	select {
+	case <-deposed:
+		stop(errDeposed)
+	case <-ctx.Done():
+	}
+}
+
+// persist tries a step until it succeeds, and reports false if the context ends first.
+func persist(ctx context.Context, failure string, step func() error) bool {
+	return wait.PollUntilContextCancel(ctx, time.Second, true, func(context.Context) (bool, error) {
+		err := step()
+		if err != nil && ctx.Err() == nil {
+			klog.ErrorS(err, failure)
+		}
+		return err == nil, nil
+	}) == nil
 }

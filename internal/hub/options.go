@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/pflag"
 	genericoptions "k8s.io/apiserver/pkg/server/options"
 
-	"github.com/atoll-dev/atoll/internal/store/etcd"
+	"github.com/atoll-dev/atoll/internal/limits"
 )
 
 const defaultEventTTL = time.Hour
@@ -29,8 +29,12 @@ type Options struct {
 	Audit *genericoptions.AuditOptions
 	// EgressAllow lists the CIDRs that tenants may make the hub dial although egress refuses them by default.
 	EgressAllow []string
-	// Etcd names an external cluster. Without servers, the hub embeds one.
-	Etcd etcd.External
+	Etcd        EtcdOptions
+	// PeerURL is this replica's address for the others. It defaults to Listen.
+	PeerURL string
+	// EncryptionConfig is the path of Kubernetes' EncryptionConfiguration file.
+	EncryptionConfig string
+	Limits           limits.Values
 }
 
 // TLSOptions name the files of a certificate, which the hub reloads when they change.
@@ -49,10 +53,11 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.AuthenticationConfig, "authentication-config", "", "Kubernetes AuthenticationConfiguration file that names OIDC issuers")
 	flags.StringVar(&o.TokenAuthFile, "token-auth-file", "", `CSV file of users, a line each: token,user,uid,"group,group"`)
 	flags.StringSliceVar(&o.EgressAllow, "egress-allow", nil, "loopback or link-local CIDRs that members and webhooks may be at, such as 127.0.0.0/8")
-	flags.StringSliceVar(&o.Etcd.Servers, "etcd-servers", nil, "URLs of an etcd cluster to use instead of the embedded one")
-	flags.StringVar(&o.Etcd.CAFile, "etcd-cafile", "", "CA that signs the certificates of --etcd-servers")
-	flags.StringVar(&o.Etcd.CertFile, "etcd-certfile", "", "client certificate for --etcd-servers")
-	flags.StringVar(&o.Etcd.KeyFile, "etcd-keyfile", "", "key of --etcd-certfile")
+	o.Etcd.AddFlags(flags)
+	flags.StringVar(&o.PeerURL, "peer-url", "", "https://host:port at which the other replicas reach this one, if not that of --listen")
+	flags.StringVar(&o.EncryptionConfig, "encryption-provider-config", "", "Kubernetes EncryptionConfiguration file, for keys of your own")
+	o.Limits = limits.Values{}
+	flags.Var(o.Limits, "workspace-limit", "how much one workspace may hold and use")
 	flags.DurationVar(&o.EventTTL, "event-ttl", defaultEventTTL, "how long an Event is kept after its last change")
 	o.addAuditFlags(flags)
 }

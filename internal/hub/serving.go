@@ -33,24 +33,25 @@ func (o Options) adminServerName() string {
 }
 
 // serving reads and checks all that the server needs besides the store.
-func (o Options) serving(ctx context.Context, address *address, certificates *pki.PKI) (server.Options, error) {
+func (o Options) serving(ctx context.Context, address *address, certificates *pki.Keeper) (server.Options, error) {
 	options := server.Options{Definitions: crds.Files, URL: address.url, Listener: address.listener, Audit: o.Audit, EventTTL: cmp.Or(o.EventTTL, defaultEventTTL)}
+	options.PeerURL, options.Peers = address.peer, peerTransport(certificates)
 	if options.EventTTL < time.Second {
 		return options, errors.New("--event-ttl must be a second or more")
 	}
 	var dialerErr, clientsErr, agentsErr error
 	options.Dialer, dialerErr = egress.NewDialer(o.EgressAllow, o.Etcd.Servers)
-	options.ClientCA, clientsErr = dynamiccertificates.NewStaticCAContent("client-ca", certificates.ClientCA.Cert)
-	options.AgentCA, agentsErr = tunnel.NewAuthority(certificates.AgentCA.Cert, certificates.AgentCA.Key, tunnel.Lifetime)
+	keys := certificates.Current()
+	options.ClientCA, clientsErr = dynamiccertificates.NewStaticCAContent("client-ca", keys.ClientCA.Cert)
+	options.AgentCA, agentsErr = tunnel.NewAuthority(keys.AgentCA.Cert, keys.AgentCA.Key, tunnel.Lifetime)
 	err := errors.Join(dialerErr, clientsErr, agentsErr, o.TLS.addTo(&options, certificates), o.addUsers(ctx, &options), o.checkAudit())
 	return options, err
 }
 
-func (t TLSOptions) addTo(options *server.Options, certificates *pki.PKI) error {
-	own, err := dynamiccertificates.NewStaticSNICertKeyContent("serving", certificates.Serving.Cert, certificates.Serving.Key, ownServerName)
-	options.Certificate, options.RootCA = own, certificates.CA.Cert
-	if err != nil || t == (TLSOptions{}) {
-		return err
+func (t TLSOptions) addTo(options *server.Options, own *pki.Keeper) (err error) {
+	options.Certificate, options.RootCA = own, own.Current().CA.Cert
+	if t == (TLSOptions{}) {
+		return nil
 	}
 	if t.CertFile == "" {
 		return errors.New("--tls-private-key-file and --tls-ca-file need --tls-cert-file")

@@ -31,6 +31,8 @@ type Controller[K comparable] struct {
 	// A run that takes over a second stops counting against Workers, so that lanes which hang, as behind
 	// a workspace's broken webhook, hold up no other.
 	Workers, PerLane int
+	// Everywhere runs it in every replica, and not only in the leader. It must write nothing.
+	Everywhere bool
 }
 
 // Source is a changing set of keys, such as those of a table.
@@ -59,20 +61,21 @@ func WorkspaceOf(key store.Key) string { return key.Workspace }
 func register[K comparable](r *Runtime, c Controller[K], derives bool, sources []Source[K]) {
 	tasks := map[K]*task{}
 	q := &queue{
-		name:    c.Name,
-		derives: derives,
-		workers: cmp.Or(c.Workers, defaultWorkers),
-		perLane: cmp.Or(c.PerLane, defaultPerLane),
-		lanes:   map[string]*lane{},
-		run:     func(pass *Pass, key any) error { return c.Run(pass, key.(K)) },
-		forget:  func(key any) { delete(tasks, key.(K)) },
+		name:       c.Name,
+		derives:    derives,
+		everywhere: derives || c.Everywhere,
+		workers:    cmp.Or(c.Workers, defaultWorkers),
+		perLane:    cmp.Or(c.PerLane, defaultPerLane),
+		lanes:      map[string]*lane{},
+		run:        func(pass *Pass, key any) error { return c.Run(pass, key.(K)) },
+		forget:     func(key any) { delete(tasks, key.(K)) },
 	}
 	r.queues = append(r.queues, q)
-	r.wakeEvery = append(r.wakeEvery, func() {
+	q.wakeAll = func() {
 		for _, t := range tasks {
 			r.wake(t, now)
 		}
-	})
+	}
 	for _, source := range sources {
 		source.follow(func(key K, present bool, cause epoch) {
 			r.mu.Lock()

@@ -16,5 +16,7 @@
 // A derivation (Derive) is a controller that does no I/O and only puts rows. The runtime knows whether
 // the derivations of a workspace have caught up with the store, which is what Pass.Confirm relies on.
 //
+// Of several replicas only the leader runs controllers (see Follow). All run the derivations.
+//
 // Lock order: the store's cache, then a table, then the runtime.
 package reconcile

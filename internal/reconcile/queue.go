@@ -25,10 +25,12 @@ type task struct {
 
 // queue holds a controller's tasks that are ready to run, by lane.
 type queue struct {
-	name    string
-	derives bool
-	run     func(pass *Pass, key any) error
-	forget  func(key any)
+	name       string
+	derives    bool
+	everywhere bool
+	wakeAll    func()
+	run        func(pass *Pass, key any) error
+	forget     func(key any)
 
 	workers, perLane int
 	active           int
@@ -54,7 +56,10 @@ func (r *Runtime) hold(t *task, present bool, cause epoch) {
 	} else {
 		t.holders--
 	}
-	if before == 0 || t.holders == 0 {
+	switch kept := r.keptBack(t.queue); {
+	case kept && t.holders == 0:
+		t.queue.forget(t.key)
+	case !kept && (before == 0 || t.holders == 0):
 		r.wake(t, cause)
 	}
 }
@@ -115,7 +120,7 @@ func (r *Runtime) dispatch(q *queue) {
 
 // next begins a run of the task whose turn it is, if there is one.
 func (r *Runtime) next(q *queue) *Pass {
-	if r.ctx == nil || r.ctx.Err() != nil || len(q.turns) == 0 {
+	if r.parkHeld(q); r.ctx == nil || r.ctx.Err() != nil || len(q.turns) == 0 {
 		return nil
 	}
 	l := q.turns[0]

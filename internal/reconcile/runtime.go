@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -20,16 +21,19 @@ type Runtime struct {
 
 	mu sync.Mutex
 	// ctx is nil until Run has filled the tables.
-	ctx       context.Context
-	queues    []*queue
-	readers   map[dependency]*readers
-	backlogs  map[string]*backlog
-	epoch     epoch
-	busy      int // tasks that are queued or running
-	idle      chan struct{}
-	workers   sync.WaitGroup
-	filled    chan struct{}
-	wakeEvery []func()
+	ctx      context.Context
+	queues   []*queue
+	readers  map[dependency]*readers
+	backlogs map[string]*backlog
+	epoch    epoch
+	busy     int // tasks that are queued or running
+	idle     chan struct{}
+	workers  sync.WaitGroup
+	filled   chan struct{}
+	// following is set from Follow until Lead.
+	following bool
+	since     time.Time
+	held      map[string][]parked
 }
 
 // New returns a runtime that reads the store and writes through api, the hub's in-process transport.
@@ -41,6 +45,8 @@ func New(s *store.Store, api http.RoundTripper) *Runtime {
 		readers:   map[dependency]*readers{},
 		backlogs:  map[string]*backlog{},
 		epoch:     1,
+		since:     time.Now(),
+		held:      map[string][]parked{},
 		filled:    make(chan struct{}),
 	}
 }
@@ -98,8 +104,8 @@ func (r *Runtime) WaitIdle(ctx context.Context) error {
 func (r *Runtime) RunEverything() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, wake := range r.wakeEvery {
-		wake()
+	for _, q := range r.queues {
+		q.wakeAll()
 	}
 }
 

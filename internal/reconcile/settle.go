@@ -80,6 +80,10 @@ func (r *Runtime) settle(ctx context.Context, workspaces []string) error {
 	if err := r.sync(ctx); err != nil {
 		return err
 	}
+	return r.awaitDerivations(ctx, workspaces)
+}
+
+func (r *Runtime) awaitDerivations(ctx context.Context, workspaces []string) error {
 	through := r.closeEpoch()
 	for {
 		shrunk, err := r.owing(workspaces, through)

@@ -20,6 +20,7 @@ import (
 	generatedopenapi "k8s.io/kubernetes/pkg/generated/openapi"
 
 	"github.com/atoll-dev/atoll/internal/server/authn"
+	"github.com/atoll-dev/atoll/internal/server/fair"
 )
 
 // http2Streams is how many requests one connection may carry at once, as in kube-apiserver.
@@ -47,13 +48,14 @@ func (s *Server) genericConfig(admit admission.Interface, dispatch *dispatcher) 
 	config.ExternalAddress = s.options.Listener.Addr().String()
 	config.LoopbackClientConfig = &rest.Config{}
 	config.Authentication.APIAudiences = authn.Audiences()
-	config.Authentication.Authenticator = authn.New(s.options.ClientCA, s.bearer)
+	config.Authentication.Authenticator = authn.New(s.certificates, s.bearer)
 	config.Authorization.Authorizer = authorizer.AuthorizerFunc(s.authorize)
 	config.AdmissionControl = admit
 	config.LongRunningFunc = dispatch.isLongRunning
 	config.BuildHandlerChainFunc = func(builtIn http.Handler, c *genericserver.Config) http.Handler {
 		dispatch.builtIn = builtIn
-		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(s.withFallback(withWorkspaceLimit(dispatch))), c))
+		limited := &limiter{next: dispatch, store: s.options.Runtime.Store(), turns: fair.New()}
+		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(s.withFallback(limited)), c))
 	}
 	config.MaxRequestsInFlight, config.MaxMutatingRequestsInFlight = 0, 0
 	config.ReadyzChecks = append(config.ReadyzChecks, healthz.NamedCheck("etcd", s.checkEtcd))

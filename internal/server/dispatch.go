@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
+	"github.com/atoll-dev/atoll/internal/archive"
 	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -93,7 +94,7 @@ func (d *dispatcher) remoteFor(r *http.Request) http.Handler {
 // isLongRunning picks the requests that have no time limit: watches, and streams from other servers.
 func (d *dispatcher) isLongRunning(r *http.Request, info *request.RequestInfo) bool {
 	if !info.IsResourceRequest {
-		return strings.HasPrefix(info.Path, "/debug/pprof/")
+		return strings.HasPrefix(info.Path, "/debug/pprof/") || slices.Contains([]string{archive.BackupPath, archive.ExportPath, archive.ImportPath}, info.Path)
 	}
 	streams := slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy"}, info.Subresource) || r.Header.Get("Upgrade") != ""
 	return info.Verb == "watch" || streams && d.remoteFor(r) != nil

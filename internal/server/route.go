@@ -78,7 +78,11 @@ func (s *Server) parseTarget(path string) (target, error) {
 // that does not exist goes on without one, so that it is refused like any that may not enter.
 func (s *Server) withWorkspace(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		t, err := s.parseTarget(r.URL.Path)
+		outer, relayed, err := s.asRelayed(r)
+		var t target
+		if err == nil {
+			t, err = s.parseTarget(r.URL.Path)
+		}
 		// The workspace, roles and definitions that a request meets are no older than the request.
 		if err == nil && t.workspace != "" && !isProbe(t.path) {
 			err = s.options.Runtime.Store().Sync(r.Context())
@@ -90,9 +94,11 @@ func (s *Server) withWorkspace(next http.Handler) http.Handler {
 		id := s.resolve(r.Context(), t)
 		ctx := authn.WithCaller(r.Context(), r.Method == http.MethodGet && t.isPublic(id) || s.isPublicRoute(r.Method, t, id))
 		ctx = s.nameInAudit(store.WithWorkspace(ctx, id), t, id)
-		r = r.WithContext(context.WithValue(ctx, targetKey{}, t))
+		r = outer.WithContext(context.WithValue(ctx, targetKey{}, t))
 		r.URL = &url.URL{Path: t.path, RawQuery: r.URL.RawQuery}
-		next.ServeHTTP(w, r)
+		if !s.needsLeader(r, t) || !s.relay(w, outer, relayed) {
+			next.ServeHTTP(w, r)
+		}
 	})
 }
 

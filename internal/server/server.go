@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	genericserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	genericoptions "k8s.io/apiserver/pkg/server/options"
@@ -44,8 +45,12 @@ type Options struct {
 	// Definitions holds the custom resources that are built into every workspace, as YAML files.
 	Definitions fs.FS
 	// URL is the hub's address for its clients.
-	URL         string
-	Listener    net.Listener
+	URL string
+	// PeerURL is this process's address for the other replicas, and Peers reaches theirs.
+	PeerURL string
+	Peers   http.RoundTripper
+	// Listener stays open, and can be used again once a server has stopped.
+	Listener    *net.TCPListener
 	Certificate dynamiccertificates.CertKeyContentProvider
 	// NamedCertificates are served instead to clients that ask for their names.
 	NamedCertificates []dynamiccertificates.SNICertKeyContentProvider
@@ -78,8 +83,9 @@ type Extensions struct {
 	Services  map[string]virtual.Service
 	Fallbacks []Fallback
 	// Convert serves the built-in definitions that have several versions.
-	Convert custom.Converter
-	Forward Forward
+	Convert   custom.Converter
+	Forward   Forward
+	ForLeader ForLeader
 }
 
 // Forward returns the handler of a group version that another server serves in the context's workspace, or nil.
@@ -100,6 +106,9 @@ type Server struct {
 	fallbacks    []Fallback
 	proxies      Proxies
 	publicRoutes *http.ServeMux
+	certificates authenticator.Request
+	requestInfo  request.RequestInfoResolver
+	forLeader    ForLeader
 	services     map[string]virtual.Service
 	generic      *genericserver.GenericAPIServer
 }
@@ -110,11 +119,12 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		Directory:  directory.New(options.Runtime),
-		Authorizer: authz.New(options.Runtime),
-		Accounts:   authn.NewAccounts(options.Runtime, options.URL),
-		Backends:   backend.New(options.Runtime, options.Dialer),
-		options:    options,
+		Directory:    directory.New(options.Runtime),
+		Authorizer:   authz.New(options.Runtime),
+		Accounts:     authn.NewAccounts(options.Runtime, options.URL),
+		Backends:     backend.New(options.Runtime, options.Dialer),
+		options:      options,
+		certificates: authn.Certificates(options.ClientCA),
 	}
 	s.bearer = authn.Bearer(slices.Concat([]authenticator.Token{s.Accounts}, options.Tokens)...)
 	var err error
@@ -136,7 +146,7 @@ func New(options Options) (*Server, error) {
 
 // Extend completes the server, and returns its handler.
 func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
-	s.services, s.fallbacks = extensions.Services, extensions.Fallbacks
+	s.services, s.fallbacks, s.forLeader = extensions.Services, extensions.Fallbacks, extensions.ForLeader
 	s.proxies, s.publicRoutes = extensions.Proxies, http.NewServeMux()
 	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin, forward: extensions.Forward, proxies: extensions.Proxies}
 	dispatch.routes.HandleFunc("GET "+authn.IssuerConfigurationPath, s.Accounts.ServeIssuer)
@@ -156,6 +166,7 @@ func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 	if s.generic, err = config.Complete(nil).New("atoll", genericserver.NewEmptyDelegate()); err != nil {
 		return nil, err
 	}
+	s.requestInfo = config.RequestInfoResolver
 	if err := s.generic.InstallLegacyAPIGroup(genericserver.DefaultLegacyAPIPrefix, s.apis.Core); err != nil {
 		return nil, fmt.Errorf("installing the core API: %w", err)
 	}
@@ -196,5 +207,6 @@ func (s *Server) Run(ctx context.Context, ready func()) error {
 		}()
 		return nil
 	})
+	s.generic.SecureServingInfo.Listener = borrow(s.options.Listener)
 	return s.generic.PrepareRun().RunWithContext(ctx)
 }

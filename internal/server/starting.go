@@ -7,6 +7,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,14 +24,13 @@ func ServeStarting(options Options) (stop func()) {
 		// The server proper reports that.
 		return func() {}
 	}
-	listener := borrowed{options.Listener.(*net.TCPListener)}
+	listener := borrow(options.Listener)
 	starting := &http.Server{Handler: http.HandlerFunc(serveStarting), ErrorLog: log.New(io.Discard, "", 0)}
 	starting.SetKeepAlivesEnabled(false)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		_ = starting.Serve(tls.NewListener(listener, &tls.Config{GetConfigForClient: certificates.GetConfigForClient}))
-		_ = listener.SetDeadline(time.Time{})
 	}()
 	return func() {
 		// Requests under way get their answer, and are not waited for.
@@ -52,6 +52,18 @@ func serveStarting(w http.ResponseWriter, r *http.Request) {
 }
 
 // borrowed is a listener whose Close only ends the wait for a connection.
-type borrowed struct{ *net.TCPListener }
+type borrowed struct {
+	*net.TCPListener
+	closing sync.Once
+}
 
-func (b borrowed) Close() error { return b.SetDeadline(time.Now()) }
+func borrow(listener *net.TCPListener) net.Listener {
+	_ = listener.SetDeadline(time.Time{})
+	return &borrowed{TCPListener: listener}
+}
+
+// Close has no effect the second time, when the listener may be another's.
+func (b *borrowed) Close() (err error) {
+	b.closing.Do(func() { err = b.SetDeadline(time.Now()) })
+	return err
+}

@@ -15,20 +15,24 @@ type cache struct {
 	mu       sync.RWMutex
 	revision int64
 	// advanced is closed and replaced whenever revision rises.
-	advanced  chan struct{}
-	objects   *btree.BTreeG[*Object]
-	views     views
-	history   history
-	observers []func(Change)
+	advanced   chan struct{}
+	objects    *btree.BTreeG[*Object]
+	usage      map[string]usage
+	leadership leadership
+	views      views
+	history    history
+	observers  []func(Change)
 }
 
 func newCache(defaults []Default) *cache {
 	return &cache{
-		overlay:  newOverlay(defaults),
-		advanced: make(chan struct{}),
-		objects:  btree.NewG(32, func(a, b *Object) bool { return a.path < b.path }),
-		views:    newViews(),
-		history:  newHistory(),
+		overlay:    newOverlay(defaults),
+		advanced:   make(chan struct{}),
+		objects:    btree.NewG(32, func(a, b *Object) bool { return a.path < b.path }),
+		usage:      map[string]usage{},
+		leadership: leadership{changed: make(chan struct{})},
+		views:      newViews(),
+		history:    newHistory(),
 	}
 }
 

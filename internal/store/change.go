@@ -1,10 +1,6 @@
 package store
 
-import (
-	"time"
-
-	"go.etcd.io/etcd/api/v3/mvccpb"
-)
+import "time"
 
 // Change is one step in the life of an object. Old is nil for a creation, and New for a deletion.
 type Change struct {
@@ -40,16 +36,6 @@ func (s *Store) Observe(observe func(Change)) {
 	s.cache.observers = append(s.cache.observers, observe)
 }
 
-// objectOf returns nil for a key that holds no object.
-func objectOf(kv *mvccpb.KeyValue) *Object {
-	path := string(kv.Key)
-	resource, key, ok := ParsePath(path)
-	if !ok {
-		return nil
-	}
-	return &Object{Resource: resource, Key: key, Revision: kv.ModRevision, path: path, created: kv.CreateRevision, value: kv.Value}
-}
-
 // apply stores or removes one object, and publishes every change that a reader could see for it.
 // Like the other methods here, it needs the lock held for writing.
 func (c *cache) apply(object *Object, deleted bool, revision int64) {
@@ -61,11 +47,7 @@ func (c *cache) apply(object *Object, deleted bool, revision int64) {
 	for i, at := range affected {
 		before[i] = c.get(at.Resource, at.Key)
 	}
-	if deleted {
-		c.objects.Delete(object)
-	} else {
-		c.objects.ReplaceOrInsert(object)
-	}
+	c.set(object, deleted)
 	for i, at := range affected {
 		after := c.get(at.Resource, at.Key)
 		if (before[i] == nil) != (after == nil) || at == object && after != nil {

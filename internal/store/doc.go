@@ -14,5 +14,7 @@
 // What every workspace starts with is an overlay (see Default): computed on each read, and stored
 // only once edited.
 //
+// Several processes may share an etcd. All read and write, and one leads (see Lead).
+//
 // Lock order: the cache's lock is held while observers run, so an observer must not read the store.
 package store

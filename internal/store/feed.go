@@ -13,38 +13,47 @@ import (
 )
 
 const (
-	loadPageSize = 2000
-	feedRetry    = 500 * time.Millisecond
+	loadPageSize    = 2000
+	loadPageTimeout = time.Minute
+	feedRetry       = 500 * time.Millisecond
 )
 
 // load brings the cache to etcd's present state by reading every key.
 func (s *Store) load(ctx context.Context) error {
 	var revision int64
 	loaded := map[string]*Object{}
+	others := map[string]*mvccpb.KeyValue{leaderKey: {Key: []byte(leaderKey)}}
 	for from, more := KeyPrefix, true; more; {
-		page, err := s.etcd.Get(ctx, from, clientv3.WithRange(prefixEnd(KeyPrefix)), clientv3.WithLimit(loadPageSize), clientv3.WithRev(revision))
+		timed, cancel := context.WithTimeout(ctx, loadPageTimeout)
+		page, err := s.etcd.Get(timed, from, clientv3.WithRange(prefixEnd(KeyPrefix)), clientv3.WithLimit(loadPageSize), clientv3.WithRev(revision))
+		cancel()
 		if err != nil {
-			return fmt.Errorf("reading from etcd: %w", err)
+			return fmt.Errorf("%w: %w", ErrUnreachable, err)
 		}
 		if revision == 0 {
 			revision = page.Header.Revision
 		}
 		for _, kv := range page.Kvs {
-			if object := objectOf(kv); object != nil {
+			if object := s.objectOf(ctx, kv); object != nil {
 				loaded[object.path] = object
+			} else {
+				others[string(kv.Key)] = kv
 			}
 			from = string(kv.Key) + "\x00"
 		}
 		more = page.More
 	}
-	s.cache.replace(loaded, revision)
+	s.cache.replace(loaded, others, s.fromEtcd(revision))
 	return nil
 }
 
 // replace makes the cache hold exactly these objects. Observers see the differences, and cursors expire.
-func (c *cache) replace(objects map[string]*Object, revision int64) {
+func (c *cache) replace(objects map[string]*Object, others map[string]*mvccpb.KeyValue, revision int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, kv := range others {
+		c.leadership.note(kv)
+	}
 	var gone []*Object
 	c.objects.Ascend(func(old *Object) bool {
 		if current := objects[old.path]; current == nil || current.created != old.created {
@@ -59,7 +68,7 @@ func (c *cache) replace(objects map[string]*Object, revision int64) {
 	}
 	for _, object := range objects {
 		if len(c.observers) == 0 {
-			c.objects.ReplaceOrInsert(object)
+			c.set(object, false)
 		} else {
 			c.apply(object, false, revision)
 		}
@@ -96,27 +105,35 @@ func (s *Store) feed(ctx context.Context) {
 func (s *Store) follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(clientv3.WithRequireLeader(ctx))
 	defer cancel()
-	for response := range s.etcd.Watch(ctx, KeyPrefix, clientv3.WithPrefix(), clientv3.WithRev(s.Revision()+1)) {
+	for response := range s.etcd.Watch(ctx, KeyPrefix, clientv3.WithPrefix(), clientv3.WithRev(s.inEtcd(s.Revision())+1)) {
 		if err := response.Err(); err != nil {
 			return err
 		}
-		s.cache.ingest(response)
+		s.ingest(ctx, response)
 	}
 	return errors.New("etcd closed the watch")
 }
 
 // ingest applies a watch response. etcd never splits a revision over two of them.
-func (c *cache) ingest(response clientv3.WatchResponse) {
+func (s *Store) ingest(ctx context.Context, response clientv3.WatchResponse) {
+	// Decrypting may ask another server, so it comes before the lock.
+	objects := make([]*Object, len(response.Events))
+	for i, event := range response.Events {
+		objects[i] = s.objectOf(ctx, event.Kv)
+	}
+	c := s.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var revision int64
 	if response.IsProgressNotify() {
-		revision = response.Header.Revision
+		revision = s.fromEtcd(response.Header.Revision)
 	}
-	for _, event := range response.Events {
-		revision = event.Kv.ModRevision
-		if object := objectOf(event.Kv); object != nil {
-			c.apply(object, event.Type == mvccpb.Event_DELETE, revision)
+	for i, event := range response.Events {
+		revision = s.fromEtcd(event.Kv.ModRevision)
+		if objects[i] != nil {
+			c.apply(objects[i], event.Type == mvccpb.Event_DELETE, revision)
+		} else {
+			c.leadership.note(event.Kv)
 		}
 	}
 	c.advance(revision)
@@ -138,7 +155,7 @@ func (s *Store) tidy(ctx context.Context) {
 		}
 		if older > compacted {
 			// After a failure, the next round compacts as much and more.
-			if _, err := s.etcd.Compact(ctx, older); err == nil {
+			if _, err := s.etcd.Compact(ctx, s.inEtcd(older)); err == nil {
 				compacted = older
 			}
 		}

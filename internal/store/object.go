@@ -32,6 +32,9 @@ type Object struct {
 	path    string
 	created int64
 	value   []byte // protobuf for upstream's kinds, JSON for custom resources
+	// err is why value could not be decrypted, and stale is set if etcd keeps it otherwise than it would now.
+	err   error
+	stale bool
 	// computed is set instead of value on an object of the overlay.
 	computed Typed
 	typed    atomic.Pointer[Typed]
@@ -41,13 +44,16 @@ type Object struct {
 // Computed reports whether the object is one that its workspace started with, and nobody has edited.
 func (o *Object) Computed() bool { return o.computed != nil }
 
+// Created returns the revision at which the object was created. Unlike its timestamp, that orders any two.
+func (o *Object) Created() int64 { return o.created }
+
 // Path returns the object's key in etcd.
 func (o *Object) Path() string { return o.path }
 
 // Value returns the object's encoding, without a resourceVersion. The caller must not change it.
 func (o *Object) Value() ([]byte, error) {
 	if !o.Computed() {
-		return o.value, nil
+		return o.value, o.err
 	}
 	object := shallowCopy(o.computed)
 	object.SetResourceVersion("")

@@ -19,7 +19,7 @@ const (
 
 // Sync returns once the cache holds every write that any process completed before the call.
 func (s *Store) Sync(ctx context.Context) error {
-	if s.exclusive {
+	if s.options.Exclusive {
 		return s.CatchUp(ctx)
 	}
 	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
@@ -28,11 +28,12 @@ func (s *Store) Sync(ctx context.Context) error {
 	if err != nil {
 		return unavailable(err)
 	}
-	if response.Header.Revision > max(s.known.Load(), s.Revision()) {
+	revision := s.fromEtcd(response.Header.Revision)
+	if revision > max(s.known.Load(), s.Revision()) {
 		// The write may lie outside our prefix, where the feed does not see it.
 		s.requestProgress(ctx)
 	}
-	return s.await(ctx, response.Header.Revision)
+	return s.await(ctx, revision)
 }
 
 // CatchUp returns once the cache holds every write that this process completed before the call.
@@ -69,10 +70,13 @@ func (s *Store) requestProgress(ctx context.Context) {
 	_ = s.etcd.RequestProgress(clientv3.WithRequireLeader(ctx))
 }
 
-func (s *Store) noteRevision(revision int64) {
+// noteRevision takes in the revision of an answer from etcd, and returns it as the store's.
+func (s *Store) noteRevision(inEtcd int64) int64 {
+	revision := s.fromEtcd(inEtcd)
 	for known := s.known.Load(); revision > known && !s.known.CompareAndSwap(known, revision); {
 		known = s.known.Load()
 	}
+	return revision
 }
 
 // unavailable turns an error of etcd into the one that an API client should see.
@@ -80,6 +84,8 @@ func unavailable(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
+	case errors.Is(rpctypes.Error(err), rpctypes.ErrNoSpace):
+		return noRoom("etcd's database has reached its quota")
 	case errors.Is(err, rpctypes.ErrRequestTooLarge):
 		return apierrors.NewRequestEntityTooLargeError("the object is larger than etcd accepts")
 	}

@@ -19,7 +19,19 @@ var ErrChanged = errors.New("the object has changed")
 // Put stores a value if the key has the expected revision, which is 0 for a creation.
 // It returns the new revision.
 func (s *Store) Put(ctx context.Context, resource Resource, key Key, value []byte, expected int64, options ...clientv3.OpOption) (int64, error) {
-	return s.commit(ctx, resource, key, expected, clientv3.OpPut(resource.path(key), string(value), options...))
+	if err := s.checkRoom(resource, key, value); err != nil {
+		return 0, err
+	}
+	return s.put(ctx, resource, key, value, expected, options...)
+}
+
+func (s *Store) put(ctx context.Context, resource Resource, key Key, value []byte, expected int64, options ...clientv3.OpOption) (int64, error) {
+	path := resource.path(key)
+	sealed, err := s.seal(ctx, resource, path, value)
+	if err != nil {
+		return 0, err
+	}
+	return s.commit(ctx, resource, key, expected, clientv3.OpPut(path, string(sealed), options...))
 }
 
 // Delete removes an object if it has the expected revision, and returns the revision of the deletion.
@@ -29,7 +41,7 @@ func (s *Store) Delete(ctx context.Context, resource Resource, key Key, expected
 		return 0, err
 	}
 	if renewed != nil {
-		return s.Put(ctx, resource, key, renewed, expected)
+		return s.put(ctx, resource, key, renewed, expected)
 	}
 	return s.commit(ctx, resource, key, expected, clientv3.OpDelete(resource.path(key)))
 }
@@ -38,11 +50,13 @@ func (s *Store) Delete(ctx context.Context, resource Resource, key Key, expected
 func (s *Store) Purge(ctx context.Context, workspace string) error {
 	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
 	defer cancel()
-	response, err := s.etcd.Delete(ctx, workspacePrefix(workspace), clientv3.WithPrefix())
+	response, err := s.etcd.Txn(ctx).If(s.fence()...).Then(clientv3.OpDelete(workspacePrefix(workspace), clientv3.WithPrefix())).Commit()
 	if err != nil {
 		return unavailable(err)
 	}
-	s.noteRevision(response.Header.Revision)
+	if s.noteRevision(response.Header.Revision); !response.Succeeded {
+		return errDeposed()
+	}
 	return nil
 }
 
@@ -59,17 +73,19 @@ func (s *Store) commit(ctx context.Context, resource Resource, key Key, expected
 		if err != nil {
 			return 0, err
 		}
-		guards = append(guards, clientv3.Compare(clientv3.ModRevision(resource.path(key)), "=", expected))
-		response, err := s.etcd.Txn(ctx).If(guards...).Then(write).Commit()
+		guards = append(guards, clientv3.Compare(clientv3.ModRevision(resource.path(key)), "=", s.inEtcd(expected)))
+		response, err := s.etcd.Txn(ctx).If(append(guards, s.fence()...)...).Then(write).Commit()
 		if err != nil {
 			return 0, unavailable(err)
 		}
-		s.noteRevision(response.Header.Revision)
-		if response.Succeeded {
-			return response.Header.Revision, nil
+		if revision := s.noteRevision(response.Header.Revision); response.Succeeded {
+			return revision, nil
 		}
 		if err := s.CatchUp(ctx); err != nil {
 			return 0, err
+		}
+		if s.isDeposed() {
+			return 0, errDeposed()
 		}
 		if !isAnchor(resource, key) && !s.HasWorkspace(key.Workspace) {
 			return 0, apierrors.NewForbidden(resource.GroupResource(), key.Name, errors.New("its workspace has been deleted"))
@@ -111,7 +127,7 @@ func (s *Store) guards(ctx context.Context, resource Resource, key Key, creates 
 	if meta.GetDeletionTimestamp() != nil {
 		return nil, nil, NamespaceTerminating(resource.GroupResource(), key)
 	}
-	return []clientv3.Cmp{clientv3.Compare(clientv3.ModRevision(namespace.path), "=", namespace.Revision)}, namespace, nil
+	return []clientv3.Cmp{clientv3.Compare(clientv3.ModRevision(namespace.path), "=", s.inEtcd(namespace.Revision))}, namespace, nil
 }
 
 // NamespaceTerminating is the refusal to create an object in a namespace that is being deleted, in the

@@ -47,6 +47,9 @@ func (t *Tenancy) Validate(ctx context.Context, a admission.Attributes, _ admiss
 	case a.GetResource() == corev1alpha1.LogicalClusters && !authn.IsHub(ctx):
 		return checkClusterWrite(ctx, a)
 	case a.GetResource() == tenancyv1alpha1.Workspaces && a.GetOperation() == admission.Create:
+		if err := t.checkDepth(ctx); err != nil {
+			return err
+		}
 		return checkName(a.GetObject().(metav1.Object).GetName())
 	}
 	return nil
@@ -69,7 +72,7 @@ func (t *Tenancy) admitType(ctx context.Context, a admission.Attributes, kind *t
 }
 
 // checkClusterWrite lets an initializer or a terminator remove itself. The hub's administrators may
-// remove any, for when its controller is gone, and may delete a home.
+// remove any, for when its controller is gone, may delete a home, and set limits.
 func checkClusterWrite(ctx context.Context, a admission.Attributes) error {
 	refusal := admission.NewForbidden(a, errors.New("only the hub writes it; create or delete the Workspace in the parent instead"))
 	if a.GetOldObject() == nil {
@@ -82,6 +85,8 @@ func checkClusterWrite(ctx context.Context, a admission.Attributes) error {
 		return err
 	case a.GetOperation() == admission.Delete && isAdmin && old.Spec.Owner == nil && store.WorkspaceFrom(ctx) != corev1alpha1.Root:
 		return nil
+	case a.GetOperation() == admission.Update && a.GetSubresource() == "" && isAdmin:
+		return checkLimitsEdit(a, old)
 	case a.GetSubresource() != "status":
 		return refusal
 	}

@@ -27,6 +27,8 @@ type HubOptions struct {
 	Users []string
 	// Flags are added to the command line. A hub reaches members only with AllowLoopback among them.
 	Flags []string
+	// Prepare, if set, fills the data directory before the first start.
+	Prepare func(dataDir string) error
 }
 
 // AllowLoopback is the flag that lets a hub dial the rig's members.
@@ -56,6 +58,11 @@ func (r *Rig) StartHub(ctx context.Context, options HubOptions) (*Hub, error) {
 			return nil, err
 		}
 		args = append(args, "--token-auth-file", tokens)
+	}
+	if options.Prepare != nil {
+		if err := options.Prepare(hub.DataDir); err != nil {
+			return nil, err
+		}
 	}
 	hub.Server = r.newServer(dir, "atoll", r.Programs.Atoll, args, answers(hub.Kubeconfig, "/readyz"))
 	return hub, hub.Start(ctx)

@@ -60,7 +60,7 @@ func isBookkeeping(key string) bool {
 	switch key {
 	case corev1.LastAppliedConfigAnnotation, appsv1.DeprecatedTemplateGeneration,
 		"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
-		stamp.HubLabel, stamp.WorkspaceLabel, stamp.Annotation, stamp.HashAnnotation,
+		stamp.HubLabel, stamp.WorkspaceLabel, stamp.Annotation, stamp.HashAnnotation, stamp.RevisionAnnotation,
 		stamp.OriginsAnnotation, RunAnnotation, PullSecretsAnnotation, fleetv1.HoldAnnotation, fleetv1.AdoptedAnnotation:
 		return true
 	}

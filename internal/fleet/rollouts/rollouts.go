@@ -88,7 +88,6 @@ type Feature struct {
 	members  *member.Table
 	delivery *delivery.Engine
 	maker    *manifest.Maker
-	started  time.Time
 
 	records    *reconcile.Stored[*fleetv1.PlacementRollout]
 	revisions  *reconcile.Stored[*fleetv1.PlacementRevision]
@@ -112,7 +111,6 @@ func Register(r *reconcile.Runtime, members *member.Table, engine *delivery.Engi
 		members:    members,
 		delivery:   engine,
 		maker:      manifest.NewMaker(),
-		started:    time.Now(),
 		records:    reconcile.NewStored[*fleetv1.PlacementRollout](r, fleetv1.PlacementRolloutResource),
 		revisions:  reconcile.NewStored[*fleetv1.PlacementRevision](r, fleetv1.PlacementRevisionResource),
 		frozen:     reconcile.NewTable[ObjectKey](r, frozen.equal),
@@ -151,5 +149,5 @@ func (f *Feature) record(pass *reconcile.Pass, key Key) fleetv1.RolloutRecord {
 }
 
 func (f *Feature) fleet(subject Subject) stepping.Fleet {
-	return stepping.Fleet{Strategy: subject.Strategy, Suspended: subject.Suspended, Clusters: subject.Clusters, Now: time.Now(), Watching: f.started}
+	return stepping.Fleet{Strategy: subject.Strategy, Suspended: subject.Suspended, Clusters: subject.Clusters, Now: time.Now(), Watching: f.runtime.Since()}
 }

@@ -47,7 +47,7 @@ func (c *controller) run(pass *reconcile.Pass, subject delivery.Subject) error {
 	}
 	members, settled := c.membersOf(pass, subject, object)
 	written, _ := statusWriters(object)
-	if until := c.started.Add(reconnecting); written && !settled && time.Now().Before(until) {
+	if until := c.runtime.Since().Add(reconnecting); written && !settled && time.Now().Before(until) {
 		pass.RunAgainAt(until)
 		return nil
 	}

@@ -28,7 +28,6 @@ type controller struct {
 	catalog  *catalog.Catalog
 	members  *member.Table
 	delivery *delivery.Engine
-	started  time.Time
 	// notBefore is when each object may be looked at again.
 	notBefore *reconcile.Table[delivery.Subject, time.Time]
 }
@@ -36,7 +35,7 @@ type controller struct {
 // Register adds the controller that writes the fleet's status.
 func Register(r *reconcile.Runtime, kinds *catalog.Catalog, members *member.Table, engine *delivery.Engine) {
 	c := &controller{
-		runtime: r, catalog: kinds, members: members, delivery: engine, started: time.Now(),
+		runtime: r, catalog: kinds, members: members, delivery: engine,
 		notBefore: reconcile.NewTable[delivery.Subject, time.Time](r, nil),
 	}
 	placed := reconcile.MapKeys(engine.Wanted(), func(s delivery.Subject) (delivery.Subject, bool) {

@@ -37,6 +37,9 @@ func Open(path string) (*Dir, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, fmt.Errorf("creating the data directory: %w", err)
 	}
+	if err := checkFormat(path); err != nil {
+		return nil, err
+	}
 	lock, err := fileutil.TryLockFile(filepath.Join(path, "lock"), os.O_WRONLY|os.O_CREATE, 0o600)
 	if errors.Is(err, fileutil.ErrLocked) {
 		return nil, fmt.Errorf("data directory %s is already in use by another atoll server; stop that one, or choose another --data-dir", path)
@@ -44,11 +47,7 @@ func Open(path string) (*Dir, error) {
 	if err != nil {
 		return nil, fmt.Errorf("locking the data directory: %w", err)
 	}
-	d := &Dir{path: path, lock: lock}
-	if err := d.checkFormat(); err != nil {
-		return nil, errors.Join(err, d.Close())
-	}
-	return d, nil
+	return &Dir{path: path, lock: lock}, nil
 }
 
 // Close lets another server use the directory.
@@ -63,19 +62,30 @@ func (d *Dir) Etcd() string { return filepath.Join(d.path, "etcd") }
 // Kubeconfig returns the path of the administrator's kubeconfig.
 func (d *Dir) Kubeconfig() string { return filepath.Join(d.path, "admin.kubeconfig") }
 
-func (d *Dir) checkFormat() error {
-	file, current := filepath.Join(d.path, "format"), strconv.Itoa(store.Format)
-	content, err := os.ReadFile(file)
+// checkFormat refuses a directory that a later release has written.
+func checkFormat(dir string) error {
+	content, err := os.ReadFile(filepath.Join(dir, "format"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return WriteFile(file, []byte(current+"\n"))
+		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if found := strings.TrimSpace(string(content)); found != current {
-		return fmt.Errorf("data directory %s has format %q, and this Atoll reads format %s; use the release that wrote it, or a later one", d.path, found, current)
+	found := strings.TrimSpace(string(content))
+	if format, err := strconv.Atoi(found); err != nil || format < 1 || format > store.Format {
+		return fmt.Errorf("data directory %s has format %q, and this Atoll reads formats up to %d; use the release that wrote it, or a later one", dir, found, store.Format)
 	}
 	return nil
+}
+
+// NoteFormat marks the directory as having this build's format, which earlier releases refuse.
+func (d *Dir) NoteFormat() error {
+	file, current := filepath.Join(d.path, "format"), strconv.Itoa(store.Format)+"\n"
+	// A hub must start on a full disk.
+	if content, _ := os.ReadFile(file); string(content) == current {
+		return nil
+	}
+	return WriteFile(file, []byte(current))
 }
 
 // WriteFile replaces a file that only its owner may read. A crash leaves the old content or the new.

@@ -32,6 +32,8 @@ const (
 
 	year     = 365 * 24 * time.Hour
 	lifetime = 10 * year
+	// servingLifetime is short, since no client keeps that certificate.
+	servingLifetime = year
 	// clockSkew backdates certificates for clients whose clocks are behind.
 	clockSkew = time.Hour
 )
@@ -52,16 +54,39 @@ type PKI struct {
 	FrontProxy *Pair
 	// AgentCA signs the certificates of members' agents, which so are never those of users.
 	AgentCA *Pair
+	// Encryption is the key under which Secrets are stored.
+	Encryption [32]byte
 }
 
-// Load reads a directory's certificates and makes those that are missing. It replaces the hub's own if
-// that does not cover all hosts. It never replaces an authority.
+// Pool returns a pool that trusts the pair's certificate.
+func (p *Pair) Pool() *x509.CertPool {
+	pool := x509.NewCertPool()
+	pool.AddCert(p.leaf)
+	return pool
+}
+
+// TLS returns the pair as a client shows it.
+func (p *Pair) TLS() *tls.Certificate {
+	return &tls.Certificate{Certificate: [][]byte{p.leaf.Raw}, PrivateKey: p.signer, Leaf: p.leaf}
+}
+
+// isDue reports whether less than a third of the certificate's life is left.
+func (p *Pair) isDue() bool {
+	return time.Until(p.leaf.NotAfter) < p.leaf.NotAfter.Sub(p.leaf.NotBefore)/3
+}
+
+// Load reads a directory's certificates, makes those that are missing, and renews those that are due. It replaces
+// the hub's own if that does not cover all hosts. An authority keeps its key, so what it has signed stays valid.
 func Load(dir string, hosts []string) (*PKI, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	unlock, err := lock(dir)
+	if err != nil {
 		return nil, err
 	}
+	defer func() { _ = unlock() }()
 	var p PKI
-	var err error
+	if p.Encryption, err = encryptionKey(dir); err != nil {
+		return nil, err
+	}
 	if p.CA, err = authority(dir, "ca"); err != nil {
 		return nil, err
 	}
@@ -86,7 +111,7 @@ func Load(dir string, hosts []string) (*PKI, error) {
 }
 
 func servingTemplate(hosts []string) *x509.Certificate {
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: "atoll"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "atoll"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}, NotAfter: time.Now().Add(servingLifetime)}
 	for _, host := range hosts {
 		if ip := net.ParseIP(host); ip != nil {
 			template.IPAddresses = append(template.IPAddresses, ip)
@@ -98,19 +123,42 @@ func servingTemplate(hosts []string) *x509.Certificate {
 }
 
 func authority(dir, name string) (*Pair, error) {
-	if pair, err := read(dir, name); pair != nil || err != nil {
-		return pair, err
+	old, err := read(dir, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case old == nil:
+		made, err := issue(nil, nil, &x509.Certificate{Subject: pkix.Name{CommonName: "atoll-" + name}, IsCA: true, KeyUsage: x509.KeyUsageCertSign})
+		if err != nil {
+			return nil, err
+		}
+		return made, made.save(dir, name)
+	case !old.isDue() || old.leaf.CheckSignatureFrom(old.leaf) != nil:
+		// One that another has signed is that other's to renew.
+		return old, nil
 	}
-	return issue(dir, name, nil, &x509.Certificate{Subject: pkix.Name{CommonName: "atoll-" + name}, IsCA: true, KeyUsage: x509.KeyUsageCertSign})
+	renewed, err := issue(old.signer, nil, &x509.Certificate{RawSubject: old.leaf.RawSubject, SubjectKeyId: old.leaf.SubjectKeyId, IsCA: true, KeyUsage: old.leaf.KeyUsage})
+	if err != nil {
+		return nil, err
+	}
+	if renewed.Key = old.Key; renewed.save(dir, name) != nil {
+		return old, nil
+	}
+	return renewed, nil
 }
 
 func signed(dir, name string, ca *Pair, template *x509.Certificate, hosts []string) (*Pair, error) {
 	// Whatever is wrong with a certificate that the hub can sign again, a new one mends it.
-	if pair, _ := read(dir, name); pair != nil && pair.leaf.CheckSignatureFrom(ca.leaf) == nil && time.Until(pair.leaf.NotAfter) > year &&
+	if pair, _ := read(dir, name); pair != nil && pair.leaf.CheckSignatureFrom(ca.leaf) == nil && !pair.isDue() &&
 		!slices.ContainsFunc(hosts, func(host string) bool { return pair.leaf.VerifyHostname(host) != nil }) {
 		return pair, nil
 	}
-	return issue(dir, name, ca, template)
+	pair, err := issue(nil, ca, template)
+	if err == nil {
+		// It works as well unsaved, so the directory may be read-only.
+		_ = pair.save(dir, name)
+	}
+	return pair, err
 }
 
 // read returns nil if there is no certificate of this name.
@@ -131,13 +179,16 @@ func read(dir, name string) (*Pair, error) {
 	return &Pair{Cert: certPEM, Key: keyPEM, leaf: parsed.Leaf, signer: parsed.PrivateKey.(crypto.Signer)}, nil
 }
 
-// issue signs and saves a new certificate. Without ca, it signs itself.
-func issue(dir, name string, ca *Pair, template *x509.Certificate) (*Pair, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
+// issue signs a certificate. Without key it makes one, and without ca the certificate signs itself.
+func issue(key crypto.Signer, ca *Pair, template *x509.Certificate) (_ *Pair, err error) {
+	if key == nil {
+		if key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+			return nil, err
+		}
 	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-clockSkew), time.Now().Add(lifetime)
+	if template.NotBefore = time.Now().Add(-clockSkew); template.NotAfter.IsZero() {
+		template.NotAfter = time.Now().Add(lifetime)
+	}
 	template.KeyUsage |= x509.KeyUsageDigitalSignature
 	template.BasicConstraintsValid = true
 	if ca == nil {
@@ -145,19 +196,20 @@ func issue(dir, name string, ca *Pair, template *x509.Certificate) (*Pair, error
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, ca.leaf, key.Public(), ca.signer)
 	if err != nil {
-		return nil, fmt.Errorf("signing the %s certificate: %w", name, err)
+		return nil, fmt.Errorf("signing a certificate: %w", err)
 	}
-	certPEM, certErr := cert.EncodeCertificates(&x509.Certificate{Raw: der})
-	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
-	if err := errors.Join(certErr, keyErr); err != nil {
-		return nil, err
-	}
+	pair := &Pair{signer: key}
+	var errs [3]error
+	pair.leaf, errs[0] = x509.ParseCertificate(der)
+	pair.Cert, errs[1] = cert.EncodeCertificates(&x509.Certificate{Raw: der})
+	pair.Key, errs[2] = keyutil.MarshalPrivateKeyToPEM(key)
+	return pair, errors.Join(errs[:]...)
+}
+
+func (p *Pair) save(dir, name string) error {
 	// The key goes first, because a pair exists once its certificate does.
-	if err := datadir.WriteFile(filepath.Join(dir, name+".key"), keyPEM); err != nil {
-		return nil, err
+	if err := datadir.WriteFile(filepath.Join(dir, name+".key"), p.Key); err != nil {
+		return err
 	}
-	if err := datadir.WriteFile(filepath.Join(dir, name+".crt"), certPEM); err != nil {
-		return nil, err
-	}
-	return read(dir, name)
+	return datadir.WriteFile(filepath.Join(dir, name+".crt"), p.Cert)
 }

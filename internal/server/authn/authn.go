@@ -13,7 +13,6 @@ import (
 	"k8s.io/apiserver/pkg/authentication/request/websocket"
 	tokenunion "k8s.io/apiserver/pkg/authentication/token/union"
 	"k8s.io/apiserver/pkg/authentication/user"
-	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 )
 
 // HubUser is the name under which the hub's own controllers write.
@@ -31,9 +30,8 @@ func Bearer(tokens ...authenticator.Token) authenticator.Request {
 }
 
 // New returns the hub's authenticator. A request without credentials is refused unless it is public.
-func New(clientCA dynamiccertificates.CAContentProvider, bearer authenticator.Request) authenticator.Request {
-	certificate := group.NewAuthenticatedGroupAdder(certificates(clientCA))
-	credentials := union.New(certificate, bearer)
+func New(certificates, bearer authenticator.Request) authenticator.Request {
+	credentials := union.New(group.NewAuthenticatedGroupAdder(certificates), bearer)
 	return authenticator.RequestFunc(func(r *http.Request) (response *authenticator.Response, ok bool, err error) {
 		from := callerFrom(r.Context())
 		if from.inProcess {

@@ -17,8 +17,8 @@ const (
 	verifiedAtMax = 1024
 )
 
-// certificates authenticates by client certificate. Upstream would verify the chain for every request.
-func certificates(clientCA dynamiccertificates.CAContentProvider) authenticator.RequestFunc {
+// Certificates authenticates by client certificate. Upstream would verify the chain for every request.
+func Certificates(clientCA dynamiccertificates.CAContentProvider) authenticator.RequestFunc {
 	verify := x509.NewDynamic(clientCA.VerifyOptions, x509.CommonNameUserConversion)
 	verified := cache.NewLRUExpireCache(verifiedAtMax)
 	return func(r *http.Request) (*authenticator.Response, bool, error) {

@@ -87,3 +87,13 @@ func (t throughMember) send(r *http.Request, member Member) (*http.Response, err
 	}
 	return response, err
 }
+
+// ConvertsOnMembers reports whether a workspace's definition has a conversion webhook that is reached through a member.
+func (b *Backends) ConvertsOnMembers(pass *reconcile.Pass, workspace string, definition *apiextensionsv1.CustomResourceDefinition) bool {
+	conversion := definition.Spec.Conversion
+	if conversion == nil || conversion.Webhook == nil || conversion.Webhook.ClientConfig == nil || conversion.Webhook.ClientConfig.Service == nil {
+		return false
+	}
+	service := conversion.Webhook.ClientConfig.Service
+	return b.IsInert(pass, store.Key{Workspace: workspace, Namespace: service.Namespace, Name: service.Name})
+}

@@ -88,7 +88,7 @@ func New(config Config) *Server {
 		handlers: idle.New[digest, http.Handler](keepUnused, nil),
 		watches:  reconcile.NewTable[*openWatch, struct{}](config.Runtime, nil),
 	}
-	reconcile.Register(config.Runtime, reconcile.Controller[*openWatch]{Name: "watches of custom resources", Run: s.endWhenRedefined}, s.watches)
+	reconcile.Register(config.Runtime, reconcile.Controller[*openWatch]{Name: "watches of custom resources", Run: s.endWhenRedefined, Everywhere: true}, s.watches)
 	for _, definition := range config.BuiltIn {
 		s.builtIn[definition.Name] = definition
 	}

@@ -2,9 +2,11 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/etcd/client/pkg/v3/transport"
@@ -17,18 +19,26 @@ import (
 	"google.golang.org/grpc/backoff"
 )
 
-// quotaBytes is the largest database that etcd's makers recommend.
-const quotaBytes = 8 << 30
+// DefaultQuota is the largest database that etcd's makers recommend.
+const DefaultQuota = 8 << 30
 
 // Etcd is a client, and the server too if it is embedded.
 type Etcd struct {
 	Client *clientv3.Client
 	server *embed.Etcd
+	disk   *disk
+	// fullAt is the quota that a member has nearly reached, or 0.
+	fullAt atomic.Int64
+	// compacted is Upkeep's.
+	compacted int64
 }
 
 // Embed runs a single etcd member on a directory. It syncs every write to disk, and opens no port:
-// its client calls it in process.
-func Embed(ctx context.Context, dir string) (*Etcd, error) {
+// its client calls it in process. A quota of 0 is the default.
+func Embed(ctx context.Context, dir string, quota int64) (*Etcd, error) {
+	room := newDisk(dir)
+	// On a full disk this gives up the ballast, which etcd needs to start.
+	room.shortage()
 	logger, err := errorLogger()
 	if err != nil {
 		return nil, err
@@ -36,7 +46,7 @@ func Embed(ctx context.Context, dir string) (*Etcd, error) {
 	config := embed.NewConfig()
 	config.Dir = dir
 	config.ListenClientUrls, config.ListenPeerUrls = nil, nil
-	config.QuotaBackendBytes = quotaBytes
+	config.QuotaBackendBytes = cmp.Or(quota, DefaultQuota)
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(logger)
 	// A lone member has nobody to wait for before it elects itself, and no follower to keep log entries for.
 	config.TickMs, config.ElectionMs = 50, 250
@@ -47,7 +57,7 @@ func Embed(ctx context.Context, dir string) (*Etcd, error) {
 	}
 	select {
 	case <-server.Server.ReadyNotify():
-		return &Etcd{Client: v3client.New(server.Server), server: server}, nil
+		return &Etcd{Client: v3client.New(server.Server), server: server, disk: room}, nil
 	case <-server.Server.StopNotify():
 		err = errors.New("the embedded etcd stopped while it was starting")
 	case <-ctx.Done():
@@ -88,8 +98,8 @@ func Connect(external External) (*Etcd, error) {
 	reconnect.MaxDelay = 2 * time.Second
 	config := clientv3.Config{
 		Endpoints:            external.Servers,
-		DialKeepAliveTime:    30 * time.Second,
-		DialKeepAliveTimeout: 10 * time.Second,
+		DialKeepAliveTime:    10 * time.Second,
+		DialKeepAliveTimeout: 5 * time.Second,
 		DialOptions:          []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second})},
 		Logger:               zap.NewNop(),
 	}

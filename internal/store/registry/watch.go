@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,11 +70,18 @@ func (s *scopedStorage) watchStart(ctx context.Context, within store.Key, option
 	if sendInitial {
 		return s.snapshot(ctx, within, requested)
 	}
-	if requested != 0 {
+	if requested != 0 && int64(requested) <= s.store.Revision() {
 		return nil, int64(requested), nil
 	}
-	err = s.store.Sync(ctx)
-	return nil, s.store.Revision(), err
+	if err := s.store.Sync(ctx); err != nil {
+		return nil, 0, err
+	}
+	current := s.store.Revision()
+	if int64(requested) > current {
+		// The client has seen a state that the store has lost, and must list again.
+		return nil, 0, apierrors.NewResourceExpired(fmt.Sprintf("resource version %d is ahead of the hub's, %d", requested, current))
+	}
+	return nil, cmp.Or(int64(requested), current), nil
 }
 
 func (w *watcher) sendInitial(ctx context.Context, objects []*store.Object, revision int64, markEnd bool) error {

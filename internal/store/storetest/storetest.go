@@ -24,7 +24,7 @@ type T interface {
 // Open returns an empty store that is closed when the test ends.
 func Open(t testing.TB, defaults ...store.Default) *store.Store {
 	t.Helper()
-	backend, err := etcd.Embed(t.Context(), t.TempDir())
+	backend, err := etcd.Embed(t.Context(), t.TempDir(), 0)
 	if err != nil {
 		t.Fatal(err)
 	}

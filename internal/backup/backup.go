@@ -1,0 +1,114 @@
+// Package backup gives out a hub's data, or one workspace's, as of one revision, and takes a workspace's in.
+//
+// What it gives out has every Cluster paused, so that nothing is delivered or pruned from an old state before
+// somebody has seen what that would change. Restoring a whole hub needs no server, and is package hub's.
+package backup
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/klog/v2"
+
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/archive"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/server/authz"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+var clusters = store.ResourceOf(fleetv1.ClusterResource.GroupResource())
+
+// Backups serves the routes.
+type Backups struct {
+	Runtime    *reconcile.Runtime
+	Authorizer authorizer.Authorizer
+	// Keys reads the files of pki/.
+	Keys func() (map[string][]byte, error)
+}
+
+// Routes returns the handlers, by pattern.
+func (b Backups) Routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET " + archive.BackupPath:  handler(b.backUp),
+		"GET " + archive.ExportPath:  handler(b.export),
+		"POST " + archive.ImportPath: handler(b.importInto),
+	}
+}
+
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := h(w, r); err != nil {
+		status := responsewriters.ErrorToAPIStatus(err)
+		responsewriters.WriteRawJSON(int(status.Code), status, w)
+	}
+}
+
+func forbidden(why string) error {
+	return apierrors.NewForbidden(schema.GroupResource{}, "", errors.New(why))
+}
+
+func isHubAdmin(r *http.Request) bool {
+	user, _ := request.UserFrom(r.Context())
+	return authz.IsHubAdmin(user)
+}
+
+func (b Backups) backUp(w http.ResponseWriter, r *http.Request) error {
+	if !isHubAdmin(r) {
+		return forbidden("only the hub's administrators may back it up")
+	}
+	s := b.Runtime.Store()
+	objects, state := s.All("")
+	header := archive.Header{Kind: archive.Backup, Format: store.Format, Taken: time.Now().UTC().Truncate(time.Second), Entries: len(objects)}
+	var errs [2]error
+	header.Store, errs[0] = json.Marshal(state)
+	header.Keys, errs[1] = b.Keys()
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	pause := map[string]string{fleetv1.PausedAnnotation: "the hub was restored from a backup of " + header.Taken.Format(time.RFC3339)}
+	send(w, header, func(i int) (archive.Entry, error) {
+		value, err := valueOf(objects[i], pause)
+		if err != nil {
+			return archive.Entry{}, err
+		}
+		return s.Sealed(r.Context(), objects[i], value)
+	})
+	return nil
+}
+
+// send answers with an archive. The client sees a failure as one that is cut short.
+func send(w http.ResponseWriter, header archive.Header, entry func(int) (archive.Entry, error)) {
+	w.Header().Set("Content-Type", "application/gzip")
+	if err := archive.Write(w, header, entry); err != nil {
+		klog.ErrorS(err, "Could not send an archive", "kind", header.Kind)
+	}
+}
+
+// valueOf returns an object's encoding. A Cluster is paused in it, and has these annotations.
+func valueOf(object *store.Object, annotations map[string]string) ([]byte, error) {
+	if object.Resource != clusters {
+		return object.Value()
+	}
+	stored, err := store.Glance[*fleetv1.Cluster](object)
+	if err != nil {
+		return nil, fmt.Errorf("pausing a cluster: %w", err)
+	}
+	cluster := stored.DeepCopy()
+	cluster.ResourceVersion, cluster.Spec.Paused = "", true
+	cluster.Generation++
+	for key, value := range annotations {
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, key, value)
+	}
+	return json.Marshal(cluster)
+}
