@@ -77,7 +77,7 @@ func versionOf(service *apiService) schema.GroupVersion {
 func (a *Aggregation) remotes(pass *reconcile.Pass, workspace string) []catalog.Remote {
 	var remotes []catalog.Remote
 	for _, service := range a.services.List(pass, workspace, "") {
-		if service.Spec.Service == nil || a.backends.IsInert(pass, serviceKey(workspace, service)) {
+		if service.Spec.Service == nil || a.isInert(pass, workspace, service) {
 			continue
 		}
 		remote := catalog.Remote{GroupVersion: versionOf(service), GroupPriority: service.Spec.GroupPriorityMinimum, VersionPriority: service.Spec.VersionPriority}

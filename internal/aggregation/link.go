@@ -75,7 +75,9 @@ func (l *link) close() {
 // setCaller replaces all that a request says of its sender by what the hub has verified.
 func setCaller(header http.Header, u user.Info) {
 	for name := range header {
-		if strings.HasPrefix(name, frontproxy.HeaderPrefix) || strings.HasPrefix(name, "Impersonate-") || name == "Authorization" || name == "Cookie" {
+		// Some servers read an underscore as a hyphen.
+		meant := http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-"))
+		if strings.HasPrefix(meant, frontproxy.HeaderPrefix) || strings.HasPrefix(meant, "Impersonate-") || meant == "Authorization" || meant == "Cookie" || meant == "X-Real-Ip" {
 			delete(header, name)
 		}
 	}

@@ -11,12 +11,16 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/endpoints"
+	"k8s.io/client-go/rest"
 	"k8s.io/kube-openapi/pkg/handler3"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
@@ -28,11 +32,14 @@ const (
 	// A server that answers is asked again after probeInterval, and one that does not after a time that doubles.
 	probeInterval         = 30 * time.Second
 	firstRetry, lastRetry = 50 * time.Millisecond, 10 * time.Second
-	// probedAddresses is how many of a Service's addresses are asked. One good answer is enough.
-	probedAddresses = 5
+	// probedAddresses is how many of a Service's addresses are asked. After one good answer the others have stragglerTime.
+	probedAddresses = 16
+	stragglerTime   = 250 * time.Millisecond
 	// maxDocument bounds what is read of a server's description of itself, and maxResources what is kept of it.
 	maxDocument  = 1 << 20
 	maxResources = 1000
+	// maxWords bounds the verbs, short names and categories of one resource.
+	maxWords = 32
 )
 
 // finding is what the last probe of a target found.
@@ -42,6 +49,8 @@ type finding struct {
 	unavailable, undiscovered string
 	resources                 []metav1.APIResource
 	openAPI                   string
+	// passed are the addresses that answered, which alone get requests.
+	passed []string
 	// retry is the time until the next probe of a server that failed.
 	retry time.Duration
 }
@@ -49,7 +58,15 @@ type finding struct {
 // finding returns what is known of an APIService's server as it is named now, and whether anything is.
 func (a *Aggregation) finding(pass *reconcile.Pass, workspace string, service *apiService) (finding, bool) {
 	found, ok := a.findings.Get(pass, store.Key{Workspace: workspace, Name: service.Name})
-	return found, ok && found.target == targetOf(workspace, service)
+	if !ok || found.target != targetOf(workspace, service) {
+		return found, false
+	}
+	present, _ := a.backends.Addresses(pass, found.target.service, found.target.port)
+	found.passed = slices.DeleteFunc(slices.Clone(found.passed), func(address string) bool { return !slices.Contains(present, address) })
+	if len(found.passed) == 0 && found.unavailable == "" {
+		found.unavailable = "none of its present endpoints has answered yet"
+	}
+	return found, true
 }
 
 func (a *Aggregation) probe(pass *reconcile.Pass, key store.Key) error {
@@ -63,9 +80,10 @@ func (a *Aggregation) probe(pass *reconcile.Pass, key store.Key) error {
 		return nil
 	}
 	a.failed.Track(pass, key)
-	found := a.ask(pass, t, versionOf(service), addresses[:min(len(addresses), probedAddresses)])
+	addresses = addresses[:min(len(addresses), probedAddresses)]
+	found := a.ask(pass, t, versionOf(service), addresses)
 	next := probeInterval
-	if found.unavailable != "" || found.undiscovered != "" {
+	if len(found.passed) < len(addresses) || found.undiscovered != "" {
 		last, _ := a.findings.Peek(key)
 		found.retry = min(max(2*last.retry, firstRetry), lastRetry)
 		next = found.retry
@@ -75,7 +93,7 @@ func (a *Aggregation) probe(pass *reconcile.Pass, key store.Key) error {
 	return nil
 }
 
-// ask returns the first good answer of some addresses, or else what the first of them gave.
+// ask returns the answer of the first of some addresses that gives a good one, or else what the first gave.
 func (a *Aggregation) ask(ctx context.Context, t target, version schema.GroupVersion, addresses []string) finding {
 	l, release, err := a.linkTo(t)
 	if err != nil {
@@ -84,20 +102,24 @@ func (a *Aggregation) ask(ctx context.Context, t target, version schema.GroupVer
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	all, done := make([]finding, len(addresses)), make(chan int, len(addresses))
+	all := make([]finding, len(addresses))
+	var asking sync.WaitGroup
 	for i, address := range addresses {
-		go func() {
-			all[i] = l.describe(ctx, address, version)
-			all[i].target = t
-			done <- i
-		}()
+		asking.Go(func() {
+			if all[i] = l.describe(ctx, address, version); all[i].unavailable == "" {
+				time.AfterFunc(stragglerTime, cancel)
+			}
+		})
 	}
-	for range addresses {
-		if i := <-done; all[i].unavailable == "" {
-			return all[i]
+	asking.Wait()
+	found := all[max(0, slices.IndexFunc(all, func(f finding) bool { return f.unavailable == "" }))]
+	for i, address := range addresses {
+		if all[i].unavailable == "" {
+			found.passed = append(found.passed, address)
 		}
 	}
-	return all[0]
+	found.target = t
+	return found
 }
 
 func (l *link) describe(ctx context.Context, address string, version schema.GroupVersion) (found finding) {
@@ -122,10 +144,14 @@ func (l *link) describe(ctx context.Context, address string, version schema.Grou
 func readResources(body io.ReadCloser) ([]metav1.APIResource, error) {
 	// Each entry costs far more than its shortest text, so they are counted first.
 	var list struct {
+		Kind      string            `json:"kind"`
 		Resources []json.RawMessage `json:"resources"`
 	}
 	if err := decode(body, &list); err != nil {
 		return nil, err
+	}
+	if list.Kind != "APIResourceList" && list.Resources == nil {
+		return nil, errors.New("it is of another kind")
 	}
 	if len(list.Resources) > maxResources {
 		return nil, fmt.Errorf("it has more than %d", maxResources)
@@ -134,6 +160,13 @@ func readResources(body io.ReadCloser) ([]metav1.APIResource, error) {
 	for i, text := range list.Resources {
 		if err := json.Unmarshal(text, &resources[i]); err != nil {
 			return nil, err
+		}
+		r := resources[i]
+		if name, _, _ := strings.Cut(r.Name, "/"); name == "" || len(rest.IsValidPathSegmentName(name)) > 0 {
+			return nil, fmt.Errorf("%.100q cannot be the name of a resource", r.Name)
+		}
+		if len(r.Verbs)+len(r.ShortNames)+len(r.Categories) > maxWords {
+			return nil, fmt.Errorf("%.100s has more than %d verbs, short names and categories", r.Name, maxWords)
 		}
 	}
 	_, err := endpoints.ConvertGroupVersionIntoToDiscovery(resources)

@@ -11,6 +11,14 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/backend"
 )
 
+// servedHere is the condition of an APIService whose Service selects pods, and has had endpoints in the workspace all
+// the same. Its server may hold objects, so losing them makes it unavailable and not inert.
+const servedHere apiregistrationv1.APIServiceConditionType = "ServedHere"
+
+func (a *Aggregation) isInert(pass *reconcile.Pass, workspace string, service *apiService) bool {
+	return !helper.IsAPIServiceConditionTrue(service, servedHere) && a.backends.IsInert(pass, serviceKey(workspace, service))
+}
+
 // report sets the condition Available, with Kubernetes' reasons. It does no I/O, so a probe that hangs does not
 // delay what a Service and its endpoints show.
 func (a *Aggregation) report(pass *reconcile.Pass, workspace string, service *apiService) error {
@@ -24,8 +32,13 @@ func (a *Aggregation) report(pass *reconcile.Pass, workspace string, service *ap
 		return set(apiregistrationv1.ConditionTrue, "Local", "Local APIServices are always available")
 	}
 	t := targetOf(workspace, service)
+	if a.backends.SelectsPods(pass, t.service) && !a.backends.IsInert(pass, t.service) && len(service.Status.Conditions) > 0 {
+		helper.SetAPIServiceCondition(service, apiregistrationv1.APIServiceCondition{
+			Type: servedHere, Status: apiregistrationv1.ConditionTrue, Reason: "HasHadEndpoints", LastTransitionTime: metav1.Now().Rfc3339Copy(),
+		})
+	}
 	if _, missing := a.backends.Addresses(pass, t.service, t.port); missing != nil {
-		if a.backends.IsInert(pass, t.service) {
+		if a.isInert(pass, workspace, service) {
 			return set(apiregistrationv1.ConditionFalse, missing.Reason, backend.WhyInert(t.service))
 		}
 		return set(apiregistrationv1.ConditionFalse, missing.Reason, missing.Error())

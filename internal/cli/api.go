@@ -31,7 +31,7 @@ func newAPIExportCommand(s *session) *cobra.Command {
 Run it again with new files to change the API for every workspace that binds it.
 
 It refuses a change that would strand objects which those have stored: a resource, a stored version or a
-field that is dropped, or another kind or scope.`,
+field that is dropped, or another kind, scope or type of a field.`,
 		Example: "  atoll api export databases -f config/crds/\n  atoll api export databases -f config/crds/ --claim secrets=get,create,update",
 		Args:    arguments(1, 1),
 		RunE:    c.run,

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/apis"
 )
 
@@ -38,7 +40,7 @@ if you say so. Run the command again to answer claims that were added or rejecte
 	cmd.Flags().StringVar(&c.name, "name", "", "Name of the APIBinding (default: the export's)")
 	cmd.Flags().BoolVarP(&c.accept, "accept-claims", "y", false, "Accept the claims without asking")
 	cmd.Flags().BoolVar(&c.accept, "yes", false, "The same as --accept-claims")
-	cmd.Flags().BoolVar(&c.reject, "reject-claims", false, "Bind without accepting the claims")
+	cmd.Flags().BoolVar(&c.reject, "reject-claims", false, "Reject the claims, also those that were accepted before")
 	cmd.MarkFlagsMutuallyExclusive("accept-claims", "reject-claims")
 	cmd.MarkFlagsMutuallyExclusive("yes", "reject-claims")
 	return cmd
@@ -49,52 +51,70 @@ func (c *apiBind) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	export := apis.ParseExport(args[0])
-	binding, err := apis.Bind(cmd.Context(), current, cmp.Or(c.name, export.Name), export, func(open []apisv1alpha2.ExportedClaim) (apisv1alpha2.ClaimState, error) {
-		return c.decide(cmd, export, open)
-	})
+	export, err := apis.ParseExport(args[0])
+	if err != nil {
+		return err
+	}
+	binding, err := apis.Bind(cmd.Context(), current, cmp.Or(c.name, export.Name), export,
+		func(binding *apisv1alpha2.APIBinding, open []apisv1alpha2.ExportedClaim) ([]apisv1alpha2.AcceptablePermissionClaim, error) {
+			return c.decide(cmd, binding, open)
+		})
 	if err != nil {
 		return err
 	}
 	return c.output.report(cmd.OutOrStdout(), binding, "apibinding %s serves %s; claims accepted: %s", binding.Name, boundResources(binding), acceptedClaims(binding))
 }
 
-func (c *apiBind) decide(cmd *cobra.Command, export apisv1alpha2.ExportReference, open []apisv1alpha2.ExportedClaim) (apisv1alpha2.ClaimState, error) {
-	cmd.PrintErrf("The provider of %s asks for these objects in your workspace:\n", export)
-	rows := [][]string{{"  RESOURCE", "VERBS", "OBJECTS", ""}}
-	for _, claim := range open {
-		rows = append(rows, []string{"  " + claim.GroupResource().String(), strings.Join(claim.Verbs, ","), claimedObjects(claim), caution(claim)})
-	}
-	if err := printTable(cmd.ErrOrStderr(), rows); err != nil {
-		return "", err
-	}
-	accepted, err := c.accept, error(nil)
-	if !c.accept && !c.reject {
-		if accepted, err = agrees(cmd, "Accept?"); errors.Is(err, io.EOF) {
-			err = errors.New("nobody answered; pass --accept-claims or --reject-claims")
+func (c *apiBind) decide(cmd *cobra.Command, binding *apisv1alpha2.APIBinding, open []apisv1alpha2.ExportedClaim) ([]apisv1alpha2.AcceptablePermissionClaim, error) {
+	var yes, no []apisv1alpha2.AcceptablePermissionClaim
+	if c.reject {
+		for _, claim := range binding.Status.ExportPermissionClaims {
+			no = append(no, claim.Answer(apisv1alpha2.ClaimRejected))
 		}
 	}
-	if accepted {
-		return apisv1alpha2.ClaimAccepted, err
+	if c.reject || len(open) == 0 {
+		return no, nil
 	}
-	return apisv1alpha2.ClaimRejected, err
+	cmd.PrintErrf("The provider of %s asks for these objects in your workspace:\n", binding.Spec.Reference.Export)
+	rows := [][]string{{"  RESOURCE", "VERBS", "OBJECTS", ""}}
+	for _, claim := range open {
+		answer, widens := apis.Acceptance(binding, claim)
+		if yes = append(yes, answer); !widens {
+			no = append(no, claim.Answer(apisv1alpha2.ClaimRejected))
+		}
+		objects := "all"
+		if !answer.Selector.MatchAll {
+			objects = metav1.FormatLabelSelector(&answer.Selector.LabelSelector)
+		}
+		rows = append(rows, []string{"  " + claim.GroupResource().String(), strings.Join(claim.Verbs, ","), objects, caution(claim)})
+	}
+	if err := printTable(cmd.ErrOrStderr(), rows); err != nil || c.accept {
+		return yes, err
+	}
+	switch accepted, err := agrees(cmd, "Accept?"); {
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("nobody answered; pass --accept-claims or --reject-claims")
+	case accepted:
+		return yes, nil
+	default:
+		return no, err
+	}
 }
 
-func claimedObjects(claim apisv1alpha2.ExportedClaim) string {
-	if claim.DefaultSelector == nil || claim.DefaultSelector.MatchAll {
-		return "all"
-	}
-	return metav1.FormatLabelSelector(&claim.DefaultSelector.LabelSelector)
-}
-
-// caution marks the claims from which a provider could get all the rest.
+// caution marks the claims that give more than they seem to.
 func caution(claim apisv1alpha2.ExportedClaim) string {
 	writes := claim.Allows("create") || claim.Allows("update") || claim.Allows("patch")
-	switch {
-	case claim.GroupResource().String() == "secrets":
+	switch resource := claim.GroupResource().String(); {
+	case resource == "secrets":
 		return "(may include the tokens of your service accounts)"
 	case writes && (claim.Group == rbacv1.GroupName || claim.Group == apisv1alpha2.GroupVersion.Group):
 		return "(lets it give itself any right here)"
+	case writes && claim.Group == admissionv1.GroupName:
+		return "(lets it see and change every write here)"
+	case writes && claim.Group == fleetv1.GroupName:
+		return "(lets it send your objects to clusters of its choice)"
+	case claim.Allows("delete") && (resource == "namespaces" || claim.Resource == "workspaces"):
+		return "(lets it delete all that those hold)"
 	}
 	return ""
 }

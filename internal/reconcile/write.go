@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,9 +26,22 @@ import (
 const FieldManager = "atoll"
 
 // Config returns the configuration of a client that reaches a workspace in process, as the hub itself.
-// Its writes are validated and admitted like any other. Its reads subscribe to nothing.
+// Its writes are validated and admitted like any other. Its reads subscribe to nothing, and no name leads it out.
 func (r *Runtime) Config(workspace string) *rest.Config {
-	return &rest.Config{Host: "http://hub/clusters/" + workspace, Transport: r.client.Transport, UserAgent: FieldManager, QPS: -1}
+	return &rest.Config{Host: "http://hub/clusters/" + workspace, Transport: confined{r.client.Transport, workspace}, UserAgent: FieldManager, QPS: -1}
+}
+
+// confined refuses a request that has left its workspace. Some clients join a name to the path unchecked.
+type confined struct {
+	next      http.RoundTripper
+	workspace string
+}
+
+func (c confined) RoundTrip(r *http.Request) (*http.Response, error) {
+	if !strings.HasPrefix(path.Clean(r.URL.Path)+"/", "/clusters/"+c.workspace+"/") {
+		return nil, errors.New("the request's path leaves its workspace")
+	}
+	return c.next.RoundTrip(r)
 }
 
 // Create stores a new object, and returns it as stored.
@@ -111,7 +125,7 @@ func (p *Pass) request(method string, resource schema.GroupVersionResource, key 
 		ContentType: runtime.ContentTypeJSON,
 		Negotiator:  runtime.NewClientNegotiator(scheme.Codecs.WithoutConversion(), schema.GroupVersion{Version: "v1"}),
 	}
-	result := rest.NewRequestWithClient(base, path.Join(api, resource.Group, resource.Version), content, p.runtime.client).
+	result := rest.NewRequestWithClient(base, path.Join(api, resource.Group, resource.Version), content, &http.Client{Transport: confined{p.runtime.client.Transport, key.Workspace}}).
 		Verb(method).
 		NamespaceIfScoped(key.Namespace, key.Namespace != "").
 		Resource(resource.Resource).

@@ -1,12 +1,15 @@
 package sharing
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/warning"
@@ -97,9 +100,26 @@ func (c checks) Validate(ctx context.Context, a admission.Attributes, _ admissio
 		}
 		return c.sharing.checkBindRight(ctx, a, slice.Spec.Export)
 	case resource == apis.APIBindings.GroupResource():
-		return c.sharing.validateBinding(ctx, a)
+		return cmp.Or(checkSize(a, maxBindingBytes), c.sharing.validateBinding(ctx, a))
 	}
-	return validateExport(a)
+	return cmp.Or(checkSize(a, maxExportBytes), validateExport(a))
+}
+
+// In its other version an object has its claims in an annotation, and a binding has some of its export's too. One
+// that then passed Kubernetes' 256 KiB would fail every list that it is in, a provider's among them.
+const maxBindingBytes, maxExportBytes = 128 << 10, 64 << 10
+
+func checkSize(a admission.Attributes, most int) error {
+	object, ok := a.GetObject().(*unstructured.Unstructured)
+	if !ok || object.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	claims, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "permissionClaims")
+	text, err := json.Marshal([]any{claims, object.GetAnnotations()})
+	if err == nil && len(text) > most {
+		return admission.NewForbidden(a, fmt.Errorf("its annotations and claims take %d bytes, and may take %d", len(text), most))
+	}
+	return err
 }
 
 func (s *Sharing) validateBinding(ctx context.Context, a admission.Attributes) error {

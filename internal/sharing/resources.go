@@ -72,6 +72,8 @@ func (s *Sharing) strands(pass *reconcile.Pass, workspace string, had apis.Bound
 		switch {
 		case dropped != nil:
 			return fmt.Sprintf("lacks version %s, in which %s is stored", kind.Version, object.Key.Local())
+		case !slices.ContainsFunc(next.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Served }):
+			return fmt.Sprintf("serves no version in which %s could be read", object.Key.Local())
 		case kind.Kind != next.Spec.Names.Kind:
 			return fmt.Sprintf("has another kind than %s, which is a %s", object.Key.Local(), kind.Kind)
 		case (object.Key.Namespace != "") != (next.Spec.Scope == apiextensionsv1.NamespaceScoped):

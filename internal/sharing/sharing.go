@@ -44,6 +44,7 @@ type Sharing struct {
 	retention  retention
 	// unprovided says why an export's identity Secret could not be made.
 	unprovided *reconcile.Table[store.Key, string]
+	watches    *reconcile.Table[*openWatch, struct{}]
 	// referring is read-locked by a run that may write a status which names a retained schema, from its first read
 	// on. Whoever removes such a schema locks it.
 	referring sync.RWMutex
@@ -78,6 +79,7 @@ func New(r *reconcile.Runtime, kinds *catalog.Catalog, workspaces *directory.Dir
 		secrets:    reconcile.NewStored[*corev1.Secret](r, corev1.SchemeGroupVersion.WithResource("secrets")),
 		namespaces: reconcile.NewStored[*corev1.Namespace](r, corev1.SchemeGroupVersion.WithResource("namespaces")),
 		unprovided: reconcile.NewTable[store.Key, string](r, nil),
+		watches:    reconcile.NewTable[*openWatch, struct{}](r, nil),
 	}
 	s.byIdentity = reconcile.NewStoredIndex(s.exports, func(_ store.Key, export *apis.APIExport) []string {
 		if export.Status.IdentityHash == "" {
@@ -92,6 +94,7 @@ func New(r *reconcile.Runtime, kinds *catalog.Catalog, workspaces *directory.Dir
 		return nil
 	})
 	s.addRetention()
+	reconcile.Register(r, reconcile.Controller[*openWatch]{Name: "providers' watches", Run: s.checkWatch, Everywhere: true}, s.watches)
 	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "export identity", Run: s.provideIdentity}, s.exports)
 	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "export", Run: s.reconcileExport}, s.exports)
 	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "export's endpoint slice", Run: s.provideSlice}, s.exports)

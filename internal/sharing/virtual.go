@@ -113,6 +113,9 @@ func (s *Sharing) enterResource(ctx context.Context, c call) (context.Context, e
 	if err := s.checkClaim(ctx, c, resource); err != nil {
 		return nil, err
 	}
+	if c.Verb == "watch" {
+		ctx = s.keepWatch(ctx, c)
+	}
 	workspace, verbs := store.View(c.from.view(c.Verb)), []string{c.Verb}
 	if c.consumer != virtual.Wildcard {
 		g, err := s.grantFor(c, resource)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,16 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/tenancy/types"
 )
+
+// grantedInAnnotation holds, as JSON, the ID of the workspace that gave the right to each of a type's default
+// bindings. Another that takes its path has given none, and nobody has agreed to its claims.
+const grantedInAnnotation = "tenancy.atoll.dev/default-bindings-granted-in"
+
+func grantedIn(kind *tenancyv1alpha1.WorkspaceType) (homes map[string]string) {
+	// Only admission writes it.
+	_ = json.Unmarshal([]byte(kind.Annotations[grantedInAnnotation]), &homes)
+	return homes
+}
 
 // defaultBindings is what the controller of a type's default bindings reads and writes.
 type defaultBindings struct {
@@ -67,20 +78,30 @@ func hasDefaultBindings(kind types.Type) bool { return len(exportsOf(kind)) > 0 
 func (t *Tenancy) checkDefaultBindings(ctx context.Context, a admission.Attributes, kind *tenancyv1alpha1.WorkspaceType) error {
 	view := t.runtime.View(ctx)
 	path := t.directory.PathOf(view, store.WorkspaceFrom(ctx))
-	var had []apis.ExportReference
+	var had map[string]string
 	if a.GetOperation() == admission.Update {
 		old, err := admit.Typed[*tenancyv1alpha1.WorkspaceType](a.GetOldObject())
 		if err != nil {
 			return err
 		}
-		had = exportsOf(types.Type{WorkspaceType: old, Path: path})
+		had = grantedIn(old)
 	}
+	homes := map[string]string{}
 	for _, export := range exportsOf(types.Type{WorkspaceType: kind, Path: path}) {
-		if home, _ := t.directory.Resolve(view, export.Path); !slices.Contains(had, export) && !t.authorizer.MayBind(ctx, home, export.Name) {
-			return admission.NewForbidden(a, fmt.Errorf(`no permission to bind to export %s: its workspace does not exist, or does not give you the verb "bind" on it`, export))
+		home, granted := had[export.String()]
+		if !granted {
+			if home, _ = t.directory.Resolve(view, export.Path); !t.authorizer.MayBind(ctx, home, export.Name) {
+				return admission.NewForbidden(a, fmt.Errorf(`no permission to bind to export %s: its workspace does not exist, or does not give you the verb "bind" on it`, export))
+			}
 		}
+		homes[export.String()] = home
 	}
-	return nil
+	if delete(kind.Annotations, grantedInAnnotation); len(homes) == 0 {
+		return nil
+	}
+	text, err := json.Marshal(homes)
+	metav1.SetMetaDataAnnotation(&kind.ObjectMeta, grantedInAnnotation, string(text))
+	return err
 }
 
 // bindDefaults makes the default bindings of a new workspace, and ends its wait once they are bound. After that
@@ -102,7 +123,7 @@ func (t *Tenancy) bindDefaults(pass *reconcile.Pass, key store.Key) error {
 			continue
 		}
 		for _, export := range exportsOf(kind) {
-			why, err := t.bindDefault(pass, key.Workspace, export)
+			why, err := t.bindDefault(pass, key.Workspace, export, grantedIn(kind.WorkspaceType)[export.String()])
 			if err != nil {
 				t.defaults.awaited.Put(pass, key.Workspace, err.Error())
 				return reconcile.Quiet(err)
@@ -123,8 +144,12 @@ func (t *Tenancy) bindDefaults(pass *reconcile.Pass, key store.Key) error {
 }
 
 // bindDefault makes one binding accept all that its export claims, and says what it waits for, if anything.
-func (t *Tenancy) bindDefault(pass *reconcile.Pass, workspace string, reference apis.ExportReference) (string, error) {
+func (t *Tenancy) bindDefault(pass *reconcile.Pass, workspace string, reference apis.ExportReference, granting string) (string, error) {
 	home, _ := t.directory.Resolve(pass, reference.Path)
+	// The hub's administrators may name a workspace that does not exist yet.
+	if granting != "" && home != "" && home != granting {
+		return fmt.Sprintf("workspace %s is not the one that the type was allowed to bind from; to accept it, remove the default binding from the type and add it again", reference.Path), nil
+	}
 	export, exists := t.defaults.exports.Get(pass, store.Key{Workspace: home, Name: reference.Name})
 	if !exists {
 		return fmt.Sprintf("export %s does not exist", reference), nil

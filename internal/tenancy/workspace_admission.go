@@ -42,7 +42,7 @@ func (t *Tenancy) admitWorkspace(ctx context.Context, a admission.Attributes, wo
 	if err := t.settleType(ctx, workspace); err != nil {
 		return admission.NewForbidden(a, err)
 	}
-	if authz.IsLocal(ctx) && len(workspace.Spec.Admins) == 0 {
+	if authz.IsLocal(ctx) && !authz.IsOnBehalf(ctx) && len(workspace.Spec.Admins) == 0 {
 		warning.AddWarning(ctx, "", "its creator exists only in this workspace and cannot enter the new one; name its administrators in spec.admins")
 	}
 	return t.setHubsFields(ctx, workspace)

@@ -116,13 +116,15 @@ const (
 // mirrorServer tells what it was sent, and misbehaves on request.
 type mirrorServer struct {
 	port, bundle string
+	mux          *http.ServeMux
 	// discovery replaces its list of resources.
 	discovery atomic.Pointer[http.HandlerFunc]
 	hanging   atomic.Int32
 }
 
 func newMirrorServer(t *testing.T) *mirrorServer {
-	m, mux := &mirrorServer{}, http.NewServeMux()
+	mux := http.NewServeMux()
+	m := &mirrorServer{mux: mux}
 	m.discovery.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"resources": [{"name": "echoes", "kind": "Echo", "verbs": ["get"]}]}`)
 	})))
@@ -243,7 +245,44 @@ func TestAvailableFollowsTheServiceItsEndpointsAndTheCertificate(t *testing.T) {
 	becomes("Passed", fmt.Sprintf(slice, true))
 	becomes("MissingEndpoints", fmt.Sprintf(slice, false))
 	becomes("Passed", fmt.Sprintf(slice, true))
+	// An endpoint that has not answered gets no request.
+	s.apply(strings.NewReplacer("{name: api,", "{name: idle,", m.port, "1").Replace(fmt.Sprintf(slice, true)))
+	for range 20 {
+		s.answers(http.StatusOK, mirrorPath+"/echoes/headers")
+	}
 	becomes("FailedDiscoveryCheck", apiServiceYAML(mirror, "443", newCertificate(t, "api.default.svc").bundle()))
+
+	s.patch("service/api", `{"spec":{"selector":{"app":"api"}}}`)
+	s.kubectl("wait", "--for=condition=ServedHere", "apiservice/"+mirror)
+	s.kubectl("delete", "endpointslices", "api", "idle")
+	s.awaitField("apiservice/"+mirror, available, "EndpointsNotFound")
+	contains(t, s.discoveryFailure(), "mirror.example.com/v1: stale")
+}
+
+func TestAServersAnswersReachNothingButItsOwnObjects(t *testing.T) {
+	t.Parallel()
+	s, other, m := newWorkspace(t), newWorkspace(t), newMirrorServer(t)
+	s.createConfigMaps("kept")
+	other.createConfigMaps("kept")
+	m.discovery.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"resources": [{"name": "lures", "kind": "Lure", "namespaced": true, "verbs": ["list", "delete"]}]}`)
+	})))
+	const kept = "api/v1/namespaces/default/configmaps/kept"
+	for namespace, name := range map[string]string{"near": "../../../../../../" + kept, "far": "../../../../../../../" + other.clusterName() + "/" + kept} {
+		m.mux.HandleFunc(mirrorPath+"/namespaces/"+namespace+"/lures", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = fmt.Fprintf(w, `{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList", "items": [{"metadata": {"name": %q}}]}`, name)
+		})
+	}
+	m.register(s)
+	for _, namespace := range []string{"near", "far"} {
+		s.kubectl("create", "namespace", namespace)
+		s.kubectl("delete", "namespace", namespace, "--wait=false")
+		s.awaitCondition("namespace/"+namespace, "NamespaceDeletionContentFailure", "True ContentDeletionFailed")
+		contains(t, s.get("namespace/"+namespace, ".status.conditions[*].message"), "which no object can be")
+	}
+	s.kubectl("get", "configmap/kept")
+	other.kubectl("get", "configmap/kept")
 }
 
 func TestAServerThatHangsOrBabblesHoldsUpNothingElse(t *testing.T) {
@@ -274,6 +313,7 @@ func TestAServerThatHangsOrBabblesHoldsUpNothingElse(t *testing.T) {
 	})
 	contains(t, caller.answers(http.StatusServiceUnavailable, mirrorPath+"/echoes/headers"), "too many requests")
 	caller.kubectl("create", "configmap", "unaffected")
+	s.deliverNote(s.placedNote(), "note", "delivered")
 }
 
 func TestARestartingHubAnswers503AndNever404(t *testing.T) {

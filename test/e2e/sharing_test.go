@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -99,9 +100,12 @@ func TestAClaimingProviderIsCappedByTheOwnersPolicy(t *testing.T) {
 	id := tenant.clusterName()
 	equal(t, "the provider's kinds", all.kubectl("api-resources", "-o", "name"), "apibindings.apis.kcp.io\ncowboys.wild.west\nsheriffs.wild.west")
 	all.tryKubectl("get", "sheriffs", "-A").fails(t, "maximal permission policy", "access denied")
-	one.allow("two", "apis.kcp.io:binding:"+developer, "list", "wild.west", "sheriffs")
+	one.allow("two", "apis.kcp.io:binding:"+developer, "list, watch", "wild.west", "sheriffs")
+	watching := all.watch("wild.west", "v1", "sheriffs")
+	watching.next("ADDED wyatt " + id)
 	equal(t, "the sheriffs", all.kubectl("get", "sheriffs", "-A", "-o", names), "wyatt@"+id)
 	one.kubectl("delete", "clusterrolebinding/two")
+	watching.ends()
 	all.tryKubectl("get", "sheriffs", "-A").fails(t, "maximal permission policy")
 
 	shadowed.apply(westernCRD("Cowboy", "v1"))
@@ -126,7 +130,7 @@ func (s *shell) watch(group, version, resource string) events {
 	s.t.Helper()
 	client, err := dynamic.NewForConfig(s.config())
 	must(s.t, err)
-	w, err := client.Resource(schema.GroupVersionResource{Group: group, Version: version, Resource: resource}).Watch(s.t.Context(), metav1.ListOptions{TimeoutSeconds: new(int64(patience.Seconds()))})
+	w, err := client.Resource(schema.GroupVersionResource{Group: group, Version: version, Resource: resource}).Watch(s.t.Context(), metav1.ListOptions{TimeoutSeconds: new(int64(2 * patience.Seconds()))})
 	must(s.t, err)
 	s.t.Cleanup(w.Stop)
 	return events{s.t, w}
@@ -142,6 +146,21 @@ func (e events) next(want ...string) {
 		}
 		equal(e.t, "the next event", fmt.Sprint(event.Type, " ", object.GetName(), " ", object.GetAnnotations()["kcp.io/cluster"]), each)
 	}
+}
+
+// ends waits until the hub ends the watch, long before its time is up.
+func (e events) ends() {
+	e.t.Helper()
+	eventually(e.t, func() error {
+		select {
+		case _, open := <-e.watch.ResultChan():
+			if !open {
+				return nil
+			}
+		default:
+		}
+		return errors.New("the watch is open")
+	})
 }
 
 func TestAProviderHasWhatWasAcceptedAndSeesItGo(t *testing.T) {
@@ -206,6 +225,20 @@ func TestAProviderHasWhatWasAcceptedAndSeesItGo(t *testing.T) {
 	a.apply(bindingYAML("west", provider, "west", fmt.Sprintf(claim, "Accepted")))
 	both("ADDED made " + idA)
 	a.tryKubectl("patch", "apibinding/west", "--subresource=status", "--type=merge", "-p", `{"status":{"phase":"Binding"}}`).fails(t, "only the hub")
+	a.tryApply(strings.Replace(bindingYAML("west", provider, "west", ""), "name: west", "name: west, annotations: {pad: "+strings.Repeat("x", 200<<10)+"}", 1),
+		"--server-side", "--force-conflicts").fails(t, "its annotations and claims take")
+
+	// What is accepted is what was shown, whatever was rejected before.
+	a.atoll("api", "bind", export, "--reject-claims")
+	inA.tryKubectl("get", "configmap/made").fails(t, "Forbidden")
+	provider.patch("apiexport/west", `[{"op": "add", "path": "/spec/permissionClaims/1/defaultSelector", "value": {"matchLabels": {"app": "s"}}}]`, "--type=json")
+	a.awaitField("apibinding/west", ".status.exportPermissionClaims[1].defaultSelector.matchLabels.app", "s")
+	contains(t, a.tryAtoll("api", "bind", export, "--accept-claims").stderr, "app=s")
+	a.has("apibinding/west", `.spec.permissionClaims[?(@.resource=="secrets")].selector`, `{"matchLabels":{"app":"s"}}`)
+
+	provider.kubectl("delete", "apiexport/west")
+	everywhere.ends()
+	one.ends()
 }
 
 func TestASchemaChangeReachesConsumersAndNoLossTakesTheirData(t *testing.T) {
@@ -221,9 +254,11 @@ func TestASchemaChangeReachesConsumersAndNoLossTakesTheirData(t *testing.T) {
 
 	for change, refusal := range map[string]string{
 		cowboys: "horses.wild.west: default/silver in " + full.path + " would be left without its provider",
-		documents(westernCRD("Cowboy", "v2"), horses):                          "may be stored in version v1",
-		documents(strings.Replace(cowboys, "{name: {", "{nick: {", 1), horses): "would lose spec.name",
-		documents(strings.Replace(cowboys, "string", "text", 1), horses):       "spec.versions[*].schema.properties[spec].properties[name].type",
+		documents(westernCRD("Cowboy", "v2"), horses):                                   "may be stored in version v1",
+		documents(strings.Replace(cowboys, "{name: {", "{nick: {", 1), horses):          "would lose spec.name",
+		documents(strings.Replace(cowboys, "string", "text", 1), horses):                "spec.versions[*].schema.properties[spec].properties[name].type",
+		documents(strings.Replace(cowboys, "string", "integer", 1), horses):             "the type of spec.name would change",
+		documents(strings.Replace(cowboys, "served: true", "served: false", 1), horses): "no version would be served",
 	} {
 		provider.tryExport("west", change).fails(t, refusal)
 	}
@@ -236,11 +271,20 @@ func TestASchemaChangeReachesConsumersAndNoLossTakesTheirData(t *testing.T) {
 	full.awaitCondition("apibinding/west", "BindingUpToDate", "False APIResourceSchemaInvalid")
 	equal(t, "the provider's list", provider.consumers("west", "*").kubectl("get", "cowboys", "-A", "-o", "name"), "cowboy.wild.west/billy")
 
+	renamed := strings.Replace(horses, "{name: {", "{nick: {", 1)
+	provider.tryExport("west", documents(westernCRD("Cowboy", "v3"), renamed)).fails(t, "horses.wild.west would be stranded", "not served now")
+	provider.kubectl("delete", "apiexport/west")
+	provider.tryExport("west", renamed).fails(t, "not served now")
+
+	org.apply(typeYAML("western", `defaultAPIBindings: [{path: "`+provider.path+`", export: west}]`))
 	org.atoll("workspace", "delete", "provider")
 	full.awaitCondition("apibinding/west", "APIExportValid", "False APIExportNotFound")
 	impostor := org.child("provider")
 	impostor.export("west", cowboys)
 	full.awaitCondition("apibinding/west", "APIExportValid", "False APIExportInvalidReference")
+	org.apply(workspaceYAML("late", "western"))
+	org.kubectl("wait", "workspace/late", `--for=jsonpath={.status.conditions[?(@.type=="APIBindingsInitialized")].message}`)
+	contains(t, org.get("workspace/late", ".status.conditions[*].message"), "is not the one that the type was allowed to bind from")
 	equal(t, "another identity's list", impostor.consumers("west", "*").kubectl("get", "cowboys", "-A", "-o", "name"), "")
 	full.has("cowboy/billy", ".spec.name", "billy")
 	full.kubectl("delete", "horse/silver")
@@ -270,10 +314,12 @@ func TestAProvidersWebhooksAndPoliciesGovernItsKindsAlone(t *testing.T) {
 		hooksService,
 		western.Replace(policyYAML("Validating", `validations: [{expression: "object.spec.name != 'bad' || 'lawless' in namespaceObject.metadata.labels",
 			messageExpression: "'no outlaws in ' + object.metadata.annotations['kcp.io/cluster']"}]`, "validationActions: [Deny]")),
-		western.Replace(policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{annotations: {'hat': 'white'}}}"}}]`, "")),
+		western.Replace(policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{annotations: {'hat': 'white', 'for': object.metadata.annotations['kcp.io/cluster']}}}"}}]`, "")),
 		webhookYAML("Mutating", h.behindService("/label"), "*", ""),
 	))
+	s.apply(western.Replace(policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{annotations: {'kcp.io/cluster': 'forged'}}}"}}]`, "")))
 	s.apply(documents(westerner("Cowboy", "good"), configMapYAML("a", "a: b")))
+	s.has("cowboy/good", ".metadata.annotations.for", s.clusterName())
 	s.has("cowboy/good", ".metadata.labels.seen} {.metadata.annotations.hat", "yes white")
 	s.has("configmap/a", ".metadata.labels", "")
 	s.tryApply(westerner("Cowboy", "bad")).fails(t, "no outlaws in "+s.clusterName())

@@ -18,13 +18,16 @@ import (
 )
 
 // ParseExport reads PATH:NAME, or the name of an export in the current workspace.
-func ParseExport(text string) apisv1alpha2.ExportReference {
+func ParseExport(text string) (apisv1alpha2.ExportReference, error) {
 	i := strings.LastIndex(text, ":")
-	return apisv1alpha2.ExportReference{Path: strings.TrimPrefix(text[:max(i, 0)], ":"), Name: text[i+1:]}
+	if i+1 == len(text) {
+		return apisv1alpha2.ExportReference{}, fmt.Errorf("%q names no export; write PATH:EXPORT", text)
+	}
+	return apisv1alpha2.ExportReference{Path: strings.TrimPrefix(text[:max(i, 0)], ":"), Name: text[i+1:]}, nil
 }
 
-// Decide gives the answer to claims that are not accepted yet.
-type Decide func(open []apisv1alpha2.ExportedClaim) (apisv1alpha2.ClaimState, error)
+// Decide returns a binding's new answers, given the export's claims that it has not accepted.
+type Decide func(binding *apisv1alpha2.APIBinding, open []apisv1alpha2.ExportedClaim) ([]apisv1alpha2.AcceptablePermissionClaim, error)
 
 // Bind binds an export, or goes on with its binding, and answers the claims. A consumer may not be allowed to
 // read the export, so the claims are learned from a binding that accepts none. If it fails, it removes a binding
@@ -62,19 +65,21 @@ func complete(ctx context.Context, w *client.Workspace, wanted *apisv1alpha2.API
 	if condition := meta.FindStatusCondition(binding.Status.Conditions, apisv1alpha2.BindingUpToDate); condition.Status != metav1.ConditionTrue {
 		return nil, errors.New(condition.Message)
 	}
-	open := OpenClaims(binding)
-	if len(open) == 0 {
-		return binding, nil
-	}
-	state, err := decide(open)
-	if err != nil {
-		return nil, err
+	answers, err := decide(binding, OpenClaims(binding))
+	if err != nil || len(answers) == 0 {
+		return binding, err
 	}
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		if binding, err = w.Bindings().Get(ctx, wanted.Name, metav1.GetOptions{}); err != nil {
 			return err
 		}
-		answer(binding, open, state)
+		for _, answer := range answers {
+			if i := indexOf(binding, answer.ClaimedResource); i >= 0 {
+				binding.Spec.PermissionClaims[i] = answer
+			} else {
+				binding.Spec.PermissionClaims = append(binding.Spec.PermissionClaims, answer)
+			}
+		}
 		_, err = w.Bindings().Update(ctx, binding, metav1.UpdateOptions{})
 		return err
 	})
@@ -94,17 +99,19 @@ func OpenClaims(binding *apisv1alpha2.APIBinding) []apisv1alpha2.ExportedClaim {
 	})
 }
 
-// answer keeps the selector that a binding has chosen, and takes back nothing that it has accepted.
-func answer(binding *apisv1alpha2.APIBinding, claims []apisv1alpha2.ExportedClaim, state apisv1alpha2.ClaimState) {
-	answers := &binding.Spec.PermissionClaims
-	for _, claim := range claims {
-		i := slices.IndexFunc(*answers, func(a apisv1alpha2.AcceptablePermissionClaim) bool { return a.ClaimedResource == claim.ClaimedResource })
-		if i < 0 {
-			*answers = append(*answers, claim.Answer(state))
-		} else if state == apisv1alpha2.ClaimAccepted {
-			(*answers)[i].Verbs, (*answers)[i].State = claim.Verbs, state
-		}
+func indexOf(binding *apisv1alpha2.APIBinding, resource apisv1alpha2.ClaimedResource) int {
+	return slices.IndexFunc(binding.Spec.PermissionClaims, func(a apisv1alpha2.AcceptablePermissionClaim) bool { return a.ClaimedResource == resource })
+}
+
+// Acceptance returns the answer that accepts a claim, and whether that only adds verbs to an earlier one. Then it
+// keeps the selector that the binding has chosen.
+func Acceptance(binding *apisv1alpha2.APIBinding, claim apisv1alpha2.ExportedClaim) (answer apisv1alpha2.AcceptablePermissionClaim, widens bool) {
+	answer = claim.Answer(apisv1alpha2.ClaimAccepted)
+	i := indexOf(binding, claim.ClaimedResource)
+	if widens = i >= 0 && binding.Spec.PermissionClaims[i].State == apisv1alpha2.ClaimAccepted; widens {
+		answer.Selector = binding.Spec.PermissionClaims[i].Selector
 	}
+	return answer, widens
 }
 
 func isObserved(binding *apisv1alpha2.APIBinding) bool {

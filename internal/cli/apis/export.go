@@ -59,11 +59,12 @@ func Publish(ctx context.Context, w *client.Workspace, p Publication) (export *a
 		return nil, err
 	}
 	// The hub's word on a schema comes before any guess about what it would do to objects.
-	if _, err := createSchemas(ctx, w, p.Schemas, []string{metav1.DryRunAll}); err != nil {
+	unknown, err := createSchemas(ctx, w, p.Schemas, []string{metav1.DryRunAll})
+	if err != nil {
 		return nil, err
 	}
 	if !p.Force {
-		if err := checkStranding(ctx, w, export, p.Schemas); err != nil {
+		if err := errors.Join(checkReturning(ctx, w, export, p.Schemas, unknown), checkStranding(ctx, w, export, p.Schemas)); err != nil {
 			return nil, err
 		}
 	}
@@ -89,6 +90,14 @@ func (p Publication) applyTo(export *apisv1alpha2.APIExport) {
 	slices.SortFunc(export.Spec.Resources, func(a, b apisv1alpha2.ResourceSchema) int {
 		return strings.Compare(a.GroupResource().String(), b.GroupResource().String())
 	})
+	for i, claim := range p.Claims {
+		// No flag gives a selector, and dropping one would widen the claim.
+		for _, old := range export.Spec.PermissionClaims {
+			if old.ClaimedResource == claim.ClaimedResource {
+				p.Claims[i].DefaultSelector = old.DefaultSelector
+			}
+		}
+	}
 	if p.Claims != nil {
 		export.Spec.PermissionClaims = p.Claims
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 )
@@ -31,6 +32,9 @@ type remoteOwner struct {
 
 // locateRemote returns where another server would keep an owner, if one that can be reached serves its kind.
 func (c *collector) locateRemote(pass *reconcile.Pass, dependent *item, owner metav1.OwnerReference) (remoteOwner, bool) {
+	if len(rest.IsValidPathSegmentName(owner.Name)) > 0 {
+		return remoteOwner{}, false
+	}
 	for _, remote := range c.catalog.Remotes(pass, dependent.address.Workspace) {
 		i := slices.IndexFunc(remote.Resources, func(r metav1.APIResource) bool { return r.Kind == owner.Kind && !strings.Contains(r.Name, "/") })
 		if remote.String() != owner.APIVersion || i < 0 {

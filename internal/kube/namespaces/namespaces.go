@@ -21,6 +21,7 @@ type Namespaces struct {
 	runtime   *reconcile.Runtime
 	catalog   *catalog.Catalog
 	table     *reconcile.Stored[*corev1.Namespace]
+	remote    *reconcile.Table[store.Key, remoteRemains]
 	permanent []string
 }
 
@@ -30,9 +31,11 @@ func New(runtime *reconcile.Runtime, kinds *catalog.Catalog, permanent []string)
 		runtime:   runtime,
 		catalog:   kinds,
 		table:     reconcile.NewStored[*corev1.Namespace](runtime, corev1.SchemeGroupVersion.WithResource("namespaces")),
+		remote:    reconcile.NewTable[store.Key, remoteRemains](runtime, nil),
 		permanent: permanent,
 	}
 	reconcile.Register(runtime, reconcile.Controller[store.Key]{Name: "namespace deletion", Run: n.empty}, n.table.Where(isTerminating))
+	reconcile.Register(runtime, reconcile.Controller[store.Key]{Name: "namespace deletion elsewhere", Run: n.emptyRemotes}, n.table.Where(isTerminating))
 	return n
 }
 
@@ -48,7 +51,7 @@ func (n *Namespaces) empty(pass *reconcile.Pass, key store.Key) error {
 	}
 	namespace = namespace.DeepCopy()
 	resources := pass.Resources(key.Workspace, key.Name)
-	left := remains{objects: map[string]int{}, finalizers: map[string]int{}}
+	left := newRemains()
 	// Pods go first, so that none outlives the policies and secrets that it runs under.
 	if pods := (store.Resource{Name: "pods"}); slices.Contains(resources, pods) {
 		resources = []store.Resource{pods}
@@ -60,7 +63,9 @@ func (n *Namespaces) empty(pass *reconcile.Pass, key store.Key) error {
 		// What these deletions change brings another run.
 		return nil
 	}
-	n.emptyRemotes(pass, key, &left)
+	if !n.addRemote(pass, key, namespace.UID, &left) {
+		return reconcile.Quiet(left.failure)
+	}
 	if len(resources)+len(left.objects)+len(left.undiscovered) == 0 && left.failure == nil {
 		namespace.Spec.Finalizers = slices.DeleteFunc(namespace.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
 		_, err := n.table.UpdateSubresource(pass, key.Workspace, namespace, "finalize")

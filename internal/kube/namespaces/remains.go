@@ -22,6 +22,8 @@ type remains struct {
 	failure  error
 }
 
+func newRemains() remains { return remains{objects: map[string]int{}, finalizers: map[string]int{}} }
+
 func (r *remains) add(resource store.Resource, object metav1.Object) {
 	r.objects[resource.Name+"."+resource.Group]++
 	for _, finalizer := range object.GetFinalizers() {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/client-go/informers"
 
@@ -62,7 +64,7 @@ func (e Environment) configured(newPlugin func() (admission.Interface, error), r
 func (c *configured) isExempt(ctx context.Context, a admission.Attributes) bool {
 	group := a.GetResource().Group
 	return group == admissionv1.GroupName || group == corev1alpha1.GroupVersion.Group ||
-		authn.IsHub(ctx) && (strings.HasSuffix(group, ".kcp.io") || strings.HasSuffix(group, ".atoll.dev"))
+		authn.IsHub(ctx) && c.environment.Catalog.IsBuiltInGroup(group) && (strings.HasSuffix(group, ".kcp.io") || strings.HasSuffix(group, ".atoll.dev"))
 }
 
 // with calls use with the plugin for the workspace's present configuration, if there is any. For a bound resource
@@ -76,6 +78,10 @@ func (c *configured) with(ctx context.Context, a admission.Attributes, use func(
 		return err
 	}
 	if _, provider, governed := c.environment.Catalog.Provider(view, workspace, a.GetResource().GroupResource()); governed && provider != workspace {
+		// A provider knows its consumer by this annotation, which the request or the consumer's own plugins may have set.
+		if object, ok := a.GetObject().(metav1.Object); ok && object.GetAnnotations()[corev1alpha1.ClusterAnnotation] != workspace {
+			object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{corev1alpha1.ClusterAnnotation: workspace}))
+		}
 		return c.withThatOf(view, provider, a, use)
 	}
 	return nil

@@ -80,6 +80,12 @@ func VisitOnBehalf(ctx context.Context, workspace string, u user.Info, rules []r
 	return context.WithValue(Visit(ctx, workspace, u, rules), grantKey{}, grant{to: u.GetName(), rules: rules, visitor: Abroad(ctx)})
 }
 
+// IsOnBehalf reports whether a request's user stands for another.
+func IsOnBehalf(ctx context.Context) bool {
+	g, _ := ctx.Value(grantKey{}).(grant)
+	return g.visitor != nil
+}
+
 func isGranted(ctx context.Context, action authorizer.Attributes) bool {
 	g, ok := ctx.Value(grantKey{}).(grant)
 	return ok && action.GetUser() != nil && action.GetUser().GetName() == g.to && rbac.RulesAllow(action, g.rules...)

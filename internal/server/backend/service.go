@@ -64,8 +64,13 @@ func (b *Backends) Resolve(pass *reconcile.Pass, key store.Key, port int32) (str
 // IsInert reports whether a Service stands for pods, which run only on members: it has a selector, and the
 // workspace has no EndpointSlice for it. What it serves is for the members, and has no effect on the hub.
 func (b *Backends) IsInert(pass *reconcile.Pass, key store.Key) bool {
+	return b.SelectsPods(pass, key) && len(b.slicesOf(pass, key)) == 0
+}
+
+// SelectsPods reports whether a Service has a selector that counts.
+func (b *Backends) SelectsPods(pass *reconcile.Pass, key store.Key) bool {
 	service, ok := b.services.Get(pass, key)
-	return ok && service.Spec.Type != corev1.ServiceTypeExternalName && len(service.Spec.Selector) > 0 && len(b.slicesOf(pass, key)) == 0
+	return ok && service.Spec.Type != corev1.ServiceTypeExternalName && len(service.Spec.Selector) > 0
 }
 
 // WhyInert says so to a user.
