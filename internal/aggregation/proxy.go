@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httputil"
 	"slices"
@@ -45,9 +46,10 @@ func (a *Aggregation) Forward(ctx context.Context, version schema.GroupVersion) 
 		return nil
 	}
 	// The hub's controllers must reach the objects that it stores, and an inert service hides nothing.
-	if authn.IsHub(ctx) || a.backends.IsInert(view, serviceKey(workspace, service)) {
+	if inert := a.isInert(view, workspace, service); inert || authn.IsHub(ctx) {
+		info, _ := request.RequestInfoFrom(ctx)
 		for _, kind := range a.catalog.Kinds(view, workspace) {
-			if kind.Group == version.Group && slices.Contains(kind.Versions, version.Version) {
+			if kind.Group == version.Group && slices.Contains(kind.Versions, version.Version) && (inert || info == nil || info.Resource == kind.Resource.Name) {
 				return nil
 			}
 		}
@@ -66,10 +68,11 @@ func (a *Aggregation) Forward(ctx context.Context, version schema.GroupVersion) 
 func (a *Aggregation) forward(w http.ResponseWriter, r *http.Request, workspace string, service *apiService) (failure error) {
 	view, t := a.runtime.View(r.Context()), targetOf(workspace, service)
 	unavailable := fmt.Errorf("see the status of apiservice %s", service.Name)
-	address, err := a.backends.Resolve(view, t.service, t.port)
-	if found, probed := a.finding(view, workspace, service); err != nil || !probed || found.unavailable != "" {
+	found, probed := a.finding(view, workspace, service)
+	if !probed || found.unavailable != "" {
 		return unavailable
 	}
+	address := found.passed[rand.IntN(len(found.passed))]
 	l, release, err := a.linkTo(t)
 	if err != nil {
 		return unavailable

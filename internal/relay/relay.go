@@ -3,6 +3,7 @@ package relay
 
 import (
 	"net/http"
+	"strings"
 	"sync"
 
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
@@ -11,7 +12,11 @@ import (
 // Contain keeps a tenant's server from acting, in a browser, as the hub. own holds the headers that the
 // hub has set already.
 func Contain(own, answer http.Header) {
-	answer.Del("Set-Cookie")
+	for name := range answer {
+		if name == "Set-Cookie" || name == "Alt-Svc" || name == "Strict-Transport-Security" || strings.HasPrefix(name, "Access-Control-") {
+			delete(answer, name)
+		}
+	}
 	answer.Set("Content-Security-Policy", "sandbox")
 	for _, name := range []string{"Audit-Id", "Cache-Control"} {
 		if own.Get(name) != "" {

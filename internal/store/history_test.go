@@ -59,14 +59,14 @@ func TestAReloadTellsObserversWhatWasMissedAndExpiresCursors(t *testing.T) {
 		return found
 	}
 	s := &Store{cache: newCache(nil)}
-	s.cache.replace(byPath(objectIn("w", "same", 1), objectIn("w", "edited", 2), objectIn("w", "deleted", 3)), 3)
+	s.cache.replace(byPath(objectIn("w", "same", 1), objectIn("w", "edited", 2), objectIn("w", "deleted", 3)), nil, 3)
 	var seen []string
 	s.Observe(func(change Change) { seen = append(seen, change.Object().Key.Name) })
 	cursor := s.Follow(Resource{Name: "configmaps"}, "w", 3)
 	defer cursor.Close()
 
 	seen = nil
-	s.cache.replace(byPath(objectIn("w", "same", 1), objectIn("w", "edited", 8), objectIn("w", "new", 9)), 9)
+	s.cache.replace(byPath(objectIn("w", "same", 1), objectIn("w", "edited", 8), objectIn("w", "new", 9)), nil, 9)
 	if slices.Sort(seen); !slices.Equal(seen, []string{"deleted", "edited", "new"}) {
 		t.Errorf("observers saw %v", seen)
 	}

@@ -117,7 +117,7 @@ func TestAUserGetsAHomeThatNobodyElseMayEnter(t *testing.T) {
 	must(t, json.Unmarshal([]byte(answer), &home))
 	equal(t, "its URL", home.Spec.URL, s.hub.URL+"/clusters/user:"+developer)
 	code, _ = s.request(http.MethodGet, "/clusters/user:"+developer+"/apis/apis.kcp.io/v1alpha2/apibindings", "")
-	equal(t, "its bindings, which the plugin can do without", code, http.StatusNotFound)
+	equal(t, "its bindings", code, http.StatusOK)
 
 	s.atoll("workspace", "use", "~")
 	name := uniqueName("scratch")

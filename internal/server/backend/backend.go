@@ -4,6 +4,7 @@ package backend
 
 import (
 	"context"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 
@@ -55,8 +56,11 @@ func (r resolver) ResolveEndpoint(namespace, name string, port int32) (*url.URL,
 	if r.throughMembers && r.backends.IsInert(view, key) {
 		return &url.URL{Scheme: "https", Host: onMembers}, nil
 	}
-	host, err := r.backends.Resolve(view, key, port)
-	return &url.URL{Scheme: "https", Host: host}, err
+	addresses, missing := r.backends.Addresses(view, key, port)
+	if missing != nil {
+		return nil, missing
+	}
+	return &url.URL{Scheme: "https", Host: addresses[rand.IntN(len(addresses))]}, nil
 }
 
 // Clients replaces upstream's way to configure a webhook's client.

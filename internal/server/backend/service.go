@@ -2,7 +2,6 @@ package backend
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"slices"
 	"strconv"
@@ -50,15 +49,6 @@ func (b *Backends) Addresses(pass *reconcile.Pass, key store.Key, port int32) ([
 		return nil, &Missing{"MissingEndpoints", fmt.Sprintf("no endpoints available for service %q: none is ready with the port name %q", key.Name, service.Spec.Ports[i].Name)}
 	}
 	return addresses, nil
-}
-
-// Resolve returns one of a Service's addresses.
-func (b *Backends) Resolve(pass *reconcile.Pass, key store.Key, port int32) (string, error) {
-	addresses, missing := b.Addresses(pass, key, port)
-	if missing != nil {
-		return "", missing
-	}
-	return addresses[rand.IntN(len(addresses))], nil
 }
 
 // IsInert reports whether a Service stands for pods, which run only on members: it has a selector, and the

@@ -17,6 +17,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
+	"github.com/atoll-dev/atoll/internal/relay"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -103,7 +104,7 @@ func (s *Server) sendTo(leader store.Leader, w http.ResponseWriter, r *http.Requ
 		}
 	}()
 	proxy := httputil.ReverseProxy{
-		Transport: s.options.Peers, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Transport: s.options.Peers, BufferPool: relay.Buffers{}, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.SetURL(address)
 			p.Out.URL.RawQuery, p.Out.Host, p.Out.Header["X-Forwarded-For"] = r.URL.RawQuery, r.Host, r.Header["X-Forwarded-For"]
