@@ -15,13 +15,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
-	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/klog/v2"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/archive"
 	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/relay"
 	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -39,18 +39,9 @@ type Backups struct {
 // Routes returns the handlers, by pattern.
 func (b Backups) Routes() map[string]http.Handler {
 	return map[string]http.Handler{
-		"GET " + archive.BackupPath:  handler(b.backUp),
-		"GET " + archive.ExportPath:  handler(b.export),
-		"POST " + archive.ImportPath: handler(b.importInto),
-	}
-}
-
-type handler func(http.ResponseWriter, *http.Request) error
-
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := h(w, r); err != nil {
-		status := responsewriters.ErrorToAPIStatus(err)
-		responsewriters.WriteRawJSON(int(status.Code), status, w)
+		"GET " + archive.BackupPath:  relay.Handler(b.backUp),
+		"GET " + archive.ExportPath:  relay.Handler(b.export),
+		"POST " + archive.ImportPath: relay.Handler(b.importInto),
 	}
 }
 
