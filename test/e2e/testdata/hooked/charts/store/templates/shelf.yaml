@@ -1,0 +1,3 @@
+apiVersion: store.example.com/v1
+kind: Shelf
+metadata: {name: top}
