@@ -115,7 +115,8 @@ spec:
                         then.
                       type: string
                     completed:
-                      description: completed is set once it has passed every stage.
+                      description: completed is set once it has passed every stage,
+                        and until it is undone.
                       type: boolean
                     cut:
                       description: cut is when it got that number.
@@ -195,6 +196,10 @@ spec:
               turn:
                 description: turn is the stage that the target has come to.
                 properties:
+                  hadClusters:
+                    description: hadClusters is set if it has had any, those that
+                      were failed over included. It then does not end without one.
+                    type: boolean
                   progressed:
                     description: |-
                       progressed is where the progress deadline counts from. It is unset until the stage starts, and

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -56,7 +57,7 @@ func (s *session) rolloutOf(cmd *cobra.Command, placement string) (rollout.Rollo
 	return rollout.Of(current, namespace, placement)
 }
 
-func newSteeringCommand(s *session, verb, path string, given *report.RolloutCommand, short, long string) *cobra.Command {
+func newSteeringCommand(s *session, verb, route string, given *report.RolloutCommand, short, long string) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " PLACEMENT", Short: short, Long: long, Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -64,7 +65,7 @@ func newSteeringCommand(s *session, verb, path string, given *report.RolloutComm
 			if err != nil {
 				return err
 			}
-			answer, err := r.Steer(cmd.Context(), path, *given)
+			answer, err := r.Steer(cmd.Context(), route, *given)
 			if err != nil {
 				return err
 			}
@@ -115,7 +116,7 @@ func (c *rolloutStatusCommand) run(cmd *cobra.Command, args []string) error {
 		err = c.draw(out, status)
 	}
 	if err == nil && c.output.wantsObjects() {
-		err = c.output.printView(out, "RolloutStatus", &status)
+		err = c.output.printView(out, "RolloutStatus", args[0], &status)
 	}
 	if c.watch {
 		return cmp.Or(err, rollout.Failure(status))
@@ -156,7 +157,7 @@ from the one before. Fields are shown of the objects that you may read, and neve
 		case err != nil:
 			return err
 		case output.wantsObjects():
-			return output.printView(cmd.OutOrStdout(), "RolloutHistory", &history)
+			return output.printView(cmd.OutOrStdout(), "RolloutHistory", args[0], &history)
 		case len(history.Revisions) == 0:
 			cmd.PrintErrf("No revision of %s has been cut yet.\n", history.Placement)
 		}
@@ -165,14 +166,15 @@ from the one before. Fields are shown of the objects that you may read, and neve
 	return cmd
 }
 
-// printView prints one of the hub's views in the format that was asked for, which needs a kind.
-func (o *output) printView(w io.Writer, kind string, view any) error {
+// printView prints one of the hub's views in the format that was asked for, which needs a kind and a name.
+func (o *output) printView(w io.Writer, kind, placement string, view any) error {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(view)
 	if err != nil {
 		return err
 	}
 	object := &unstructured.Unstructured{Object: content}
 	object.SetGroupVersionKind(fleetv1.SchemeGroupVersion.WithKind(kind))
+	object.SetName(path.Base(placement))
 	printer, err := o.flags.ToPrinter()
 	if err != nil {
 		return err

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	coordinationapply "k8s.io/client-go/applyconfigurations/coordination/v1"
 	metaapply "k8s.io/client-go/applyconfigurations/meta/v1"
-	"k8s.io/client-go/rest"
 )
 
 // A cluster's node controller takes a Node for dead once its Lease is older than 40 or 50 seconds.
@@ -90,29 +89,4 @@ func (s *simulator) heartbeat(ctx context.Context) error {
 		err = errors.Join(err, failure)
 	}
 	return err
-}
-
-// Remove deletes the simulated Nodes, and before them their pods, which would otherwise stay ready.
-func Remove(ctx context.Context, config *rest.Config) error {
-	api, err := connect(config)
-	if err != nil {
-		return err
-	}
-	ours := metav1.ListOptions{LabelSelector: simulated().String()}
-	nodes, err := api.CoreV1().Nodes().List(ctx, ours)
-	if err != nil {
-		return err
-	}
-	for _, node := range nodes.Items {
-		pods, err := api.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node.Name})
-		if err != nil {
-			return err
-		}
-		for _, pod := range pods.Items {
-			if err := unlessOvertaken(end(ctx, api, &pod)); err != nil {
-				return err
-			}
-		}
-	}
-	return api.CoreV1().Nodes().DeleteCollection(ctx, metav1.DeleteOptions{}, ours)
 }

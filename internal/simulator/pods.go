@@ -54,6 +54,8 @@ func (s *simulator) advance(ctx context.Context, pod *corev1.Pod, hosts hosts) e
 	switch {
 	case awaitsScheduler(pod) && s.bound[pod.UID] == "":
 		return s.schedule(ctx, pod, hosts)
+	case s.hasLostNode(pod):
+		return end(ctx, s.api, pod)
 	case hosts[pod.Spec.NodeName] == nil:
 		return nil
 	case pod.DeletionTimestamp != nil:
@@ -61,6 +63,12 @@ func (s *simulator) advance(ctx context.Context, pod *corev1.Pod, hosts hosts) e
 	default:
 		return report(ctx, s.api, pod, running(pod, metav1.Now()))
 	}
+}
+
+// hasLostNode reports whether a simulated pod's Node was deleted. Left alone, it would count as ready for ever.
+func (s *simulator) hasLostNode(pod *corev1.Pod) bool {
+	_, err := s.nodes.Get(pod.Spec.NodeName)
+	return pod.Status.Message == simulatedMessage && apierrors.IsNotFound(err)
 }
 
 func (s *simulator) schedule(ctx context.Context, pod *corev1.Pod, hosts hosts) error {

@@ -68,6 +68,8 @@ func TestWorkloadControllersRunFromTheFirstNodeToTheLast(t *testing.T) {
 	s.awaitField("job/good", ".status.succeeded", "1")
 	s.awaitField("job/bad", ".status.failed", "1")
 	contains(t, words(s.kubectl("get", "nodes")), "simulated-1 Ready simulated", "simulated-2 Ready simulated")
+	s.kubectl("delete", "node", "simulated-2")
+	s.await("simulated-1 simulated-1", "get", "pods", "-l", "app=web", "-o", "jsonpath={.items[*].spec.nodeName}")
 	s.kubectl("set", "image", "deployment/web", "app=app:"+simulator.FailureMark)
 	eventually(t, func() error {
 		if pods := s.kubectl("get", "pods"); !strings.Contains(pods, "CrashLoopBackOff") {
@@ -82,6 +84,7 @@ func TestWorkloadControllersRunFromTheFirstNodeToTheLast(t *testing.T) {
 	must(t, simulate.Process.Signal(os.Interrupt))
 	must(t, simulate.Wait())
 	equal(t, "the Nodes left", s.kubectl("get", "nodes", "-o", "name"), "")
+	equal(t, "the ready pods left", strings.TrimSpace(s.get("deployments,statefulsets", ".items[*].status.readyReplicas")), "")
 	s.kubectl("delete", "job", "unbound")
 	s.awaitGone("pods", "-l", "job-name=unbound")
 	s.apply(workloadYAML("Deployment", "late", ""))

@@ -94,6 +94,8 @@ func TestAClusterThatWaitsKeepsItsRevisionWholeUntilItIsApproved(t *testing.T) {
 	p.us.awaitField("configmap/dropped", ".metadata.name", "dropped")
 	p.us.awaitField("secret/login", ".data.password", base64.StdEncoding.EncodeToString([]byte("first-secret")))
 	p.us.lacks("configmap/added")
+	contains(t, words(p.atoll("why", "configmap/dropped")), "us-1 Unwanted is kept there")
+	contains(t, words(p.atoll("why", "configmap/added")), "1 of 2 clusters", "us-1 Pending is not in that cluster's revision")
 
 	p.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}}`)
 	p.us.awaitField("configmap/hook", ".metadata.name", "hook")
@@ -412,7 +414,37 @@ func TestARolloutsMistakesAreNamed(t *testing.T) {
 	p.apply(documents(configMapYAML("x", ""), stagedYAML("stages: [{name: canary, clusters: {names: [eu1]}}]", "")))
 	contains(t, p.atoll("status", "--wait"), "stage canary has no cluster")
 	p.awaitPhase("Complete")
+	equal(t, "its name", p.atoll("rollout", "status", "placement/app", "-o", "name"), "rolloutstatus.fleet.atoll.dev/app")
 	p.tryAtoll("rollout", "undo", "app").fails(t, "no earlier revision")
 	p.tryAtoll("rollout", "undo", "app", "--to-revision", "7").fails(t, `no revision "7"`)
 	p.tryAtoll("rollout", "approve", "app").fails(t, "no stage awaits approval")
+
+	p.kubectl("create", "quota", "none", "--hard", "count/placementrevisions.fleet.atoll.dev=0")
+	p.awaitField("quota/none", `.status.hard.count/placementrevisions\.fleet\.atoll\.dev`, "0")
+	p.apply(configMapYAML("x", "a: b"))
+	eventually(t, func() error { return lacksAny(p.rollout("{.message}"), "cannot store its next step", "exceeded quota") })
+	p.kubectl("delete", "quota", "none")
+	p.awaitPhase("Complete")
+}
+
+func TestFailoverDoesNotWaitForARolloutAndLetsNoRevisionPastItsCanary(t *testing.T) {
+	t.Parallel()
+	f := newFlock(newWorkspace(t), "eu", "eu", "us")
+	for _, member := range f.members {
+		member.simulateNodes(simulator.Options{Nodes: 1})
+	}
+	const image = ".spec.template.spec.containers[0].image"
+	f.apply(documents(workloadYAML("Deployment", "web", "replicas: 6,"),
+		stagedYAML("stages: [{name: canary, clusters: {names: [a]}}]", ", replicas: {mode: Divide}, failover: {after: 1s}")))
+	f.awaitPhase("Complete")
+	f.kubectl("set", "image", "deployment/web", "app=app:"+simulator.FailureMark)
+	f.members[0].awaitField("deployment/web", image, "app:"+simulator.FailureMark)
+	f.cutOff("a")
+	f.awaitReplicas("2 3 3")
+	f.awaitTold("stage canary has lost its clusters")
+
+	f.kubectl("set", "image", "deployment/web", "app=app:2")
+	f.patch("placement/app", `{"spec":{"rollout":{"progressDeadline":"100ms"}}}`, "--type=merge")
+	contains(t, f.awaitPhase("Halted canary"), "revision 3", "it has lost all its clusters")
+	equal(t, "the images", f.across("deployment/web", image), "app:"+simulator.FailureMark+" app:1 app:1")
 }

@@ -146,7 +146,7 @@ type RevisionEntry struct {
 	// after is the revision that was the latest until then.
 	// +optional
 	After string `json:"after,omitempty"`
-	// completed is set once it has passed every stage.
+	// completed is set once it has passed every stage, and until it is undone.
 	// +optional
 	Completed bool `json:"completed,omitempty"`
 }
@@ -156,6 +156,9 @@ type StageTurn struct {
 	// stage is its name.
 	// +required
 	Stage string `json:"stage"`
+	// hadClusters is set if it has had any, those that were failed over included. It then does not end without one.
+	// +optional
+	HadClusters bool `json:"hadClusters,omitempty"`
 	// progressed is where the progress deadline counts from. It is unset until the stage starts, and
 	// while the rollout is paused.
 	// +optional

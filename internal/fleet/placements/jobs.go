@@ -49,15 +49,21 @@ func (f *Feature) deriveJob(pass *reconcile.Pass, address reconcile.Address) err
 		return err
 	}
 	picks := f.travelling.List(pass, address)
-	var targets []target
-	for key := range picks {
+	var targets, first []target
+	for key, p := range picks {
 		plan, _ := f.plans.Get(pass, key.placement)
 		targets = append(targets, plan.targets...)
+		// A migration must not come after the clusters that need it. A hook waits for no stage.
+		if p.hook {
+			first = append(first, plan.targets...)
+		} else {
+			first = append(first, plan.firstStage()...)
+		}
 	}
 	at := f.jobKey(pass, address)
 	spec := f.decided(pass, at)
 	if spec.Job == nil {
-		if cluster := clusterForJob(address.Key, targets); cluster != "" {
+		if cluster := clusterForJob(address.Key, first); cluster != "" {
 			f.propose(pass, at, fleetv1.DecisionSpec{
 				About: "the cluster of job " + address.Local(), Job: &fleetv1.JobDecision{Namespace: job.Namespace, Name: job.Name, Cluster: cluster},
 			})

@@ -83,7 +83,7 @@ func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 		p.findings = []report.Finding{waitingFor("", "its clusters are being chosen")}
 	}
 	f.plans.Put(pass, key, p)
-	f.offerPlan(pass, p)
+	f.offerPlan(pass, p, c.matching, decision.Failed)
 
 	order.Served = f.served(pass, key.Workspace)
 	for _, cluster := range c.joined {

@@ -64,7 +64,7 @@ func (f *Feature) registerStaging(r *reconcile.Runtime) {
 func (p plan) rollout() rollouts.Key { return rollouts.KeyOf(p.key, p.uid) }
 
 // offerPlan makes a placement the subject of a rollout, if it asks for one.
-func (f *Feature) offerPlan(pass *reconcile.Pass, p plan) {
+func (f *Feature) offerPlan(pass *reconcile.Pass, p plan, matching []*fleetv1.Cluster, failed []string) {
 	if p.spec.Rollout == nil {
 		return
 	}
@@ -79,7 +79,32 @@ func (f *Feature) offerPlan(pass *reconcile.Pass, p plan) {
 		}
 		subject.Clusters = append(subject.Clusters, cluster)
 	}
+	for _, cluster := range matching {
+		if has(failed, cluster.Name) {
+			subject.Vacated = append(subject.Vacated, stepping.StageOf(subject.Strategy, cluster.Name, cluster.Labels))
+		}
+	}
 	f.rollouts.Subjects.Put(pass, p.rollout(), subject)
+}
+
+// firstStage returns the chosen clusters that are the first to get a change: all, without a rollout.
+func (p plan) firstStage() []target {
+	if p.spec.Rollout == nil {
+		return p.targets
+	}
+	members := map[string][]target{}
+	for _, t := range p.targets {
+		if t.chosen {
+			stage := stepping.StageOf(*p.spec.Rollout, t.cluster, t.labels)
+			members[stage] = append(members[stage], t)
+		}
+	}
+	for _, stage := range p.spec.Rollout.Stages {
+		if len(members[stage.Name]) > 0 {
+			return members[stage.Name]
+		}
+	}
+	return members[fleetv1.LastStage]
 }
 
 // offerPick makes a pick part of the next revision, with all that its pods name on any cluster or on none.
@@ -87,7 +112,7 @@ func (f *Feature) offerPick(pass *reconcile.Pass, plan plan, address reconcile.A
 	if !plan.scope.all {
 		wants := f.renderer(p, c, plan.spec.Overrides).wants(plan.targets, allotment{})
 		wants[""] = delivery.Want{Manifest: c.manifest}
-		f.bring(pass, plan, p.object, "", wants)
+		f.bring(pass, plan, p.object, rollouts.Via, wants)
 	}
 	var uid types.UID
 	if address.Resource == f.secrets.Resource() {
@@ -95,8 +120,12 @@ func (f *Feature) offerPick(pass *reconcile.Pass, plan plan, address reconcile.A
 			uid = secret.UID
 		}
 	}
+	brought := p.neededOn != nil
+	forHooks := brought && !slices.ContainsFunc(f.needsOf.Keys(pass, address), func(need needKey) bool {
+		return need.placement == plan.key && need.via == rollouts.Via
+	})
 	return f.rollouts.PutObject(pass, rollouts.ObjectKey{Rollout: plan.rollout(), Object: p.object}, uid, rollouts.Object{
-		Kind: p.kind, Manifest: c.manifest, Problem: c.problem, Replicas: p.replicas, Implied: p.implied, Brought: p.neededOn != nil,
+		Kind: p.kind, Manifest: c.manifest, Problem: c.problem, Replicas: p.replicas, Implied: p.implied, Brought: brought, ForHooks: forHooks,
 	})
 }
 
@@ -137,7 +166,9 @@ func (f *Feature) stagedCopy(pass *reconcile.Pass, key rollouts.SlotKey) (s stag
 	subject, _ := f.rollouts.Subjects.Get(pass, key.Rollout)
 	s.plan, _ = f.plans.Get(pass, subject.Placement)
 	i, selected := slices.BinarySearchFunc(s.plan.targets, key.Cluster, func(t target, name string) int { return cmp.Compare(t.cluster, name) })
-	if s.Version, ok = f.rollouts.Version(pass, key); !ok || !selected || s.plan.spec.Rollout == nil {
+	namers := f.namers.Keys(pass, key)
+	namedByHook := slices.ContainsFunc(namers, func(namer namedKey) bool { return namer.via != rollouts.Via })
+	if s.Version, ok = f.rollouts.Version(pass, key, namedByHook); !ok || !selected || s.plan.spec.Rollout == nil {
 		return s, false
 	}
 	s.target = s.plan.targets[i]
@@ -151,7 +182,7 @@ func (f *Feature) stagedCopy(pass *reconcile.Pass, key rollouts.SlotKey) (s stag
 	case s.Held:
 		return s, live.goesTo(key.Cluster)
 	}
-	return s, !s.Object.Brought || f.namers.Has(pass, key)
+	return s, !s.Object.Brought || len(namers) > 0
 }
 
 func pickOfRevision(id delivery.ObjectID, object rollouts.Object) (pick, content) {
@@ -228,4 +259,17 @@ func againstWorkspace(r delivery.Report) delivery.Observation {
 		}
 	}
 	return observed
+}
+
+// keptByRevisions returns the copies of an object that nothing picks any more, on the clusters that wait.
+func (f *Feature) keptByRevisions(pass *reconcile.Pass, address reconcile.Address, object delivery.ObjectID) (kept []delivery.Leftover) {
+	if f.travelling.Has(pass, address) {
+		return nil
+	}
+	for _, r := range f.delivery.ReportsOf(pass, delivery.Subject{Workspace: address.Workspace, Object: object}) {
+		if r.Key.Via == rollouts.Via {
+			kept = append(kept, delivery.Leftover{Copy: r.Key.Copy, Message: "is kept there for as long as that cluster's revision has it"})
+		}
+	}
+	return kept
 }

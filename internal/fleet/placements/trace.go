@@ -80,6 +80,13 @@ func (p tracedPlacement) reason(cluster *fleetv1.Cluster) string {
 	return p.title() + ": " + why
 }
 
+// awaitsRevision reports whether a cluster that has no copy would have one but for a rollout.
+func (p tracedPlacement) awaitsRevision(cluster clusterSurvey) bool {
+	only := p.allotment.only
+	return !p.pick.hook && cluster.selected && p.pick.goesTo(cluster.name) && (only == "" || only == cluster.name) &&
+		p.survey.rollout != nil && p.survey.rollout.Phase != fleetv1.RolloutComplete
+}
+
 func (t trace) explain() report.Explanation {
 	rows := t.whereabouts()
 	explanation := report.Explanation{Summary: t.object.String() + " " + t.verdict(rows), Clusters: rows}
@@ -182,6 +189,8 @@ func (t trace) whereabouts() []report.Whereabouts {
 			// Of two placements, the one that has the copy tells of it.
 			if _, told := rows[cluster.name]; i >= 0 && (!told || cluster.copies[i].observed.State != delivery.Conflict) {
 				rows[cluster.name] = cluster.whereabouts(cluster.copies[i])
+			} else if !told && placement.awaitsRevision(cluster) {
+				rows[cluster.name] = report.Whereabouts{Cluster: cluster.name, State: string(delivery.Pending), Detail: "is not in that cluster's revision"}
 			}
 		}
 	}

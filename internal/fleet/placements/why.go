@@ -35,6 +35,7 @@ func (v *view) why() (report.Explanation, error) {
 	t.leftovers = slices.DeleteFunc(v.delivery.Leftovers(v.pass, v.workspace, t.object.Home()), func(l delivery.Leftover) bool {
 		return l.Copy.Object != t.object
 	})
+	t.leftovers = append(t.leftovers, v.keptByRevisions(v.pass, reconcile.Address{Resource: kind.Resource, Key: key}, t.object)...)
 	if object := v.pass.Object(kind.Resource, key); object != nil {
 		err = v.trace(&t, kind, object)
 	} else if len(t.leftovers) == 0 {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,8 +26,24 @@ type clock struct {
 	rested time.Time
 }
 
-// run takes a rollout one step further, or removes all trace of one that has no placement.
+// run advances a rollout. A write that the workspace refuses, as by a quota or a policy, goes into the status.
 func (f *Feature) run(pass *reconcile.Pass, key Key) error {
+	err := f.advance(pass, key)
+	var refusal apierrors.APIStatus
+	if errors.As(err, &refusal) && !lostRace(err) {
+		f.refusals.Put(pass, key, refusal.Status().Message)
+		return reconcile.Quiet(err)
+	}
+	if last, refused := f.refusals.Peek(key); refused && err != nil {
+		f.refusals.Put(pass, key, last)
+	}
+	return err
+}
+
+func lostRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// advance takes a rollout one step further, or removes all trace of one that has no placement.
+func (f *Feature) advance(pass *reconcile.Pass, key Key) error {
 	c, _ := f.clocks.Peek(key)
 	defer func() { f.clocks.Put(pass, key, c) }()
 	if time.Now().Before(c.rested) {
@@ -48,10 +63,6 @@ func (f *Feature) run(pass *reconcile.Pass, key Key) error {
 		return nil
 	case !recorded:
 		_, err := f.records.Create(pass, key.Workspace, newRecord(key, subject))
-		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-			// The placement is about to go too.
-			return reconcile.Quiet(err)
-		}
 		return err
 	}
 

@@ -33,12 +33,14 @@ type Object struct {
 	// Implied is set on a namespace that travels only for the sake of what is in it, and Brought on an
 	// object that goes only where some pod names it.
 	Implied, Brought bool
+	// ForHooks is set on one that only Helm's hooks bring. It is in no revision, or each hook would start a rollout.
+	ForHooks bool
 }
 
 func (o Object) equal(other Object) bool {
 	hash := func(o Object) string { return delivery.Want{Manifest: o.Manifest}.Hash() }
 	return o.Kind == other.Kind && o.Problem == other.Problem && hash(o) == hash(other) && slices.Equal(o.Replicas, other.Replicas) &&
-		o.Implied == other.Implied && o.Brought == other.Brought
+		o.Implied == other.Implied && o.Brought == other.Brought && o.ForHooks == other.ForHooks
 }
 
 // stored is an Object as a revision holds it. Its encoding is part of the store's format.
@@ -142,6 +144,9 @@ func (f *Feature) deriveCandidate(pass *reconcile.Pass, key Key) error {
 	}
 	c := &candidate{replicas: map[string]int32{}}
 	for _, row := range f.frozenOf.List(pass, key) {
+		if row.live.ForHooks {
+			continue
+		}
 		items = append(items, row.item)
 		if !row.live.Implied {
 			c.objects++

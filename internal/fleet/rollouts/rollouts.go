@@ -65,6 +65,8 @@ type Subject struct {
 	Unsure bool
 	// Clusters are sorted by name, and have no Standing.
 	Clusters []stepping.Cluster
+	// Vacated names the stages of the clusters that failover has left out.
+	Vacated []string
 }
 
 // ObjectKey names one object of a rollout.
@@ -96,11 +98,13 @@ type Feature struct {
 	frozenOf   *reconcile.Index[Key, ObjectKey, frozen]
 	candidates *reconcile.Table[Key, *candidate]
 	assigned   *reconcile.Table[clusterKey, assignment]
+	kept       *reconcile.Table[revisionKey, struct{}]
 	loaded     *reconcile.Table[revisionKey, *loaded]
 	slots      *reconcile.Table[SlotKey, slot]
 	lacking    *reconcile.Index[ObjectKey, SlotKey, slot]
 	thawed     *reconcile.Table[contentKey, Object]
 	clocks     *reconcile.Table[Key, clock]
+	refusals   *reconcile.Table[Key, string]
 }
 
 // Register adds the controllers of rollouts.
@@ -116,10 +120,12 @@ func Register(r *reconcile.Runtime, members *member.Table, engine *delivery.Engi
 		frozen:     reconcile.NewTable[ObjectKey](r, frozen.equal),
 		candidates: reconcile.NewTable[Key](r, (*candidate).equal),
 		assigned:   reconcile.NewTable[clusterKey, assignment](r, nil),
+		kept:       reconcile.NewTable[revisionKey, struct{}](r, nil),
 		loaded:     reconcile.NewTable[revisionKey](r, func(a, b *loaded) bool { return a.problem == b.problem }),
 		slots:      reconcile.NewTable[SlotKey](r, slot.equal),
 		thawed:     reconcile.NewTable[contentKey](r, Object.equal),
 		clocks:     reconcile.NewTable[Key, clock](r, nil),
+		refusals:   reconcile.NewTable[Key, string](r, nil),
 	}
 	f.subjectsBy = reconcile.NewIndex(f.Subjects, func(key Key, s Subject) []store.Key {
 		return []store.Key{{Workspace: key.Workspace, Name: s.Placement.Name}}
@@ -130,7 +136,8 @@ func Register(r *reconcile.Runtime, members *member.Table, engine *delivery.Engi
 
 	reconcile.Derive(r, "rollout candidates", reconcile.WorkspaceOf, f.deriveCandidate, f.Subjects)
 	reconcile.Derive(r, "rollout assignments", reconcile.WorkspaceOf, f.deriveAssignments, f.Subjects)
-	reconcile.Derive(r, "rollout revisions", func(key revisionKey) string { return key.rollout.Workspace }, f.deriveLoaded, inUse)
+	reconcile.Derive(r, "rollout revisions", revisionKey.workspace, f.deriveLoaded, inUse)
+	reconcile.Derive(r, "rollout jobs", revisionKey.workspace, f.deriveRuns, f.kept)
 	reconcile.Derive(r, "rollout slots", func(key clusterKey) string { return key.rollout.Workspace }, f.deriveSlots, f.assigned)
 	reconcile.Derive(r, "rollout contents", func(key contentKey) string { return key.Rollout.Workspace }, f.deriveThawed, contents)
 	reconcile.Register(r, reconcile.Controller[Key]{Name: "rollouts", Run: f.run}, f.Subjects, f.records)
@@ -149,5 +156,7 @@ func (f *Feature) record(pass *reconcile.Pass, key Key) fleetv1.RolloutRecord {
 }
 
 func (f *Feature) fleet(subject Subject) stepping.Fleet {
-	return stepping.Fleet{Strategy: subject.Strategy, Suspended: subject.Suspended, Clusters: subject.Clusters, Now: time.Now(), Watching: f.runtime.Since()}
+	return stepping.Fleet{
+		Strategy: subject.Strategy, Suspended: subject.Suspended, Clusters: subject.Clusters, Vacated: subject.Vacated, Now: time.Now(), Watching: f.runtime.Since(),
+	}
 }

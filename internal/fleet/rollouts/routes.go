@@ -60,7 +60,6 @@ func (f *Feature) Routes(a authorizer.Authorizer) map[string]http.Handler {
 func (f *Feature) serve(a authorizer.Authorizer, verb string, answer func(*visit) (any, error)) http.Handler {
 	// A command races with the controller for the record.
 	backoff := wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Factor: 1.2, Jitter: 1}
-	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v, result := &visit{Feature: f, authorizer: a}, any(nil)
 		err := v.readArguments(r)
@@ -183,7 +182,8 @@ func (v *visit) obey(do func(stepping.Command, report.RolloutCommand) (string, e
 	user, _ := request.UserFrom(v.pass)
 	now, _ := v.candidates.Get(v.pass, v.key)
 	said, err := do(stepping.Command{
-		Record: &stored.Spec, Strategy: v.subject.Strategy, Settling: isSettling(stored.Spec, now), User: user.GetName(), Now: time.Now(),
+		Record: &stored.Spec, Strategy: v.subject.Strategy, Suspended: v.subject.Suspended, Settling: isSettling(stored.Spec, now),
+		User: user.GetName(), Now: time.Now(),
 	}, v.arguments)
 	if err != nil {
 		return report.RolloutAnswer{}, apierrors.NewBadRequest(v.name() + ": " + err.Error())

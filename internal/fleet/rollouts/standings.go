@@ -15,7 +15,10 @@ import (
 func (f *Feature) standings(pass *reconcile.Pass, key Key, subject Subject, record fleetv1.RolloutRecord) []stepping.Cluster {
 	reports := map[string][]delivery.Report{}
 	for _, report := range f.delivery.ReportsBy(pass, sourceOf(key)) {
-		reports[report.Key.Copy.Cluster.Name] = append(reports[report.Key.Copy.Cluster.Name], report)
+		// What bypasses the stages says nothing of a revision. Helm leaves a hook that has failed.
+		if report.Key.Via == Via {
+			reports[report.Key.Copy.Cluster.Name] = append(reports[report.Key.Copy.Cluster.Name], report)
+		}
 	}
 	unpruned := map[string]string{}
 	for _, leftover := range f.delivery.Leftovers(pass, key.Workspace, subject.Placement.Namespace) {
@@ -33,7 +36,7 @@ func (f *Feature) standings(pass *reconcile.Pass, key Key, subject Subject, reco
 		case !m.Reachable:
 			clusters[i].Lack = "unreachable: " + cmp.Or(m.Problem, "the hub is connecting to it")
 		case assigned[cluster.Name] == "":
-			clusters[i].Standing = stepping.Standing{Reachable: true, HasTarget: targetIsLive && record.Good == "" && f.hasLive(pass, reports[cluster.Name])}
+			clusters[i].Standing = stepping.Standing{Reachable: true, HasTarget: targetIsLive && record.Good == "" && f.hasLive(pass, key, reports[cluster.Name])}
 		default:
 			clusters[i].Standing = judge(reports[cluster.Name], unpruned[cluster.Name])
 		}
@@ -67,9 +70,10 @@ func judge(reports []delivery.Report, unpruned string) stepping.Standing {
 
 // hasLive reports whether a cluster without a revision has the workspace's present content of all that is
 // held there. A want that holds has the hash of that content as its Version.
-func (f *Feature) hasLive(pass *reconcile.Pass, reports []delivery.Report) bool {
-	held := slices.DeleteFunc(reports, func(report delivery.Report) bool { return report.Key.Via != Via || report.Want.Manifest != nil })
+func (f *Feature) hasLive(pass *reconcile.Pass, key Key, reports []delivery.Report) bool {
+	held := slices.DeleteFunc(reports, func(report delivery.Report) bool { return report.Want.Manifest != nil })
 	return len(held) > 0 && !slices.ContainsFunc(held, func(report delivery.Report) bool {
-		return report.Want.Version == "" || f.delivery.HashOn(pass, report.Key.Copy, report.Want.Kind) != report.Want.Version
+		has := f.delivery.HashOn(pass, report.Key.Copy, report.Want.Kind)
+		return report.Want.Version == "" || has != report.Want.Version && (has != "" || !f.hasRun(pass, key, report.Key.Copy))
 	})
 }

@@ -21,7 +21,7 @@ func (f *Feature) Summary(pass *reconcile.Pass, key Key) (*fleetv1.RolloutSummar
 	record := f.record(pass, key)
 	now, _ := f.candidates.Get(pass, key)
 	settling := isSettling(record, now)
-	summary := summarise(subject, record, f.fleet(subject), settling)
+	summary := f.summarise(pass, key, subject, record, settling)
 
 	assigned := stepping.Assignments(record)
 	behind := settling || slices.ContainsFunc(subject.Clusters, func(cluster stepping.Cluster) bool {
@@ -47,23 +47,29 @@ func (f *Feature) Summary(pass *reconcile.Pass, key Key) (*fleetv1.RolloutSummar
 	case finding.Level == report.Trouble:
 		finding.Level = report.Note
 	default:
-		return &summary, emptyStages(f.fleet(subject))
+		return &summary, emptyStages(record, f.fleet(subject))
 	}
-	return &summary, append(emptyStages(f.fleet(subject)), finding)
+	return &summary, append(emptyStages(record, f.fleet(subject)), finding)
 }
 
-func summarise(subject Subject, record fleetv1.RolloutRecord, fleet stepping.Fleet, settling bool) fleetv1.RolloutSummary {
-	summary := stepping.Summarise(record, fleet, settling)
+func (f *Feature) summarise(pass *reconcile.Pass, key Key, subject Subject, record fleetv1.RolloutRecord, settling bool) fleetv1.RolloutSummary {
+	summary := stepping.Summarise(record, f.fleet(subject), settling)
 	if summary.Phase == fleetv1.RolloutSettling && subject.Unsure {
 		summary.Message = `no revision is cut until the mistake in what the placement selects is corrected; see "atoll status"`
+	}
+	if refusal, refused := f.refusals.Get(pass, key); refused {
+		summary.Message = "the rollout stands still, because the hub cannot store its next step: " + refusal
 	}
 	return summary
 }
 
 // emptyStages tells of the stages that try a revision on nothing, as one with a misspelt cluster does.
-func emptyStages(fleet stepping.Fleet) (notes []report.Finding) {
+func emptyStages(record fleetv1.RolloutRecord, fleet stepping.Fleet) (notes []report.Finding) {
 	for _, stage := range fleet.Stages() {
-		if len(stage.Members) == 0 && len(fleet.Clusters) > 0 {
+		switch {
+		case stepping.Deserted(record, stage):
+			notes = append(notes, report.Finding{Level: report.Note, Message: "stage " + stage.Name + " has lost its clusters, so a revision stops there until it has another"})
+		case len(stage.Members) == 0 && len(fleet.Clusters) > 0:
 			notes = append(notes, report.Finding{Level: report.Note, Message: "stage " + stage.Name + " has no cluster, so a revision passes it untried"})
 		}
 	}
@@ -74,7 +80,7 @@ func (v *visit) status() report.Rollout {
 	record, fleet := v.record(v.pass, v.key), v.fleet(v.subject)
 	fleet.Clusters = v.standings(v.pass, v.key, v.subject, record)
 	now, _ := v.candidates.Get(v.pass, v.key)
-	view := report.Rollout{Placement: v.name(), RolloutSummary: summarise(v.subject, record, fleet, isSettling(record, now))}
+	view := report.Rollout{Placement: v.name(), RolloutSummary: v.summarise(v.pass, v.key, v.subject, record, isSettling(record, now))}
 	assigned := stepping.Assignments(record)
 	for _, stage := range fleet.Stages() {
 		state, until := stepping.StateOf(record, fleet, stage)

@@ -36,6 +36,9 @@ func (f *Feature) deriveAssignments(pass *reconcile.Pass, key Key) error {
 	if len(record.History) > 0 {
 		none.digest = record.History[0].Digest
 	}
+	for _, entry := range record.History {
+		f.kept.Put(pass, revisionKey{key, entry.Digest}, struct{}{})
+	}
 	for _, cluster := range subject.Clusters {
 		row := none
 		if name := revisions[cluster.Name]; name != "" {
@@ -50,6 +53,8 @@ type revisionKey struct {
 	rollout Key
 	digest  string
 }
+
+func (k revisionKey) workspace() string { return k.rollout.Workspace }
 
 func revisionInUse(key clusterKey, a assignment) []revisionKey {
 	return []revisionKey{{key.rollout, a.digest}}
@@ -191,19 +196,20 @@ type Version struct {
 	Lacking bool
 }
 
-// Version returns what a cluster is to have of an object, and false if that is nothing.
-func (f *Feature) Version(pass *reconcile.Pass, key SlotKey) (Version, bool) {
+// Version returns what a cluster is to have of an object, and false if that is nothing. One that a hook
+// names there does not wait for its stage, but keeps the content that the cluster's revision has.
+func (f *Feature) Version(pass *reconcile.Pass, key SlotKey, namedByHook bool) (Version, bool) {
 	s, ok := f.slots.Get(pass, key)
 	if !ok {
 		return Version{}, false
 	}
-	v := Version{Overrides: s.overrides, Held: s.held, Lacking: f.lacking.Has(pass, key.ObjectKey)}
+	v := Version{Overrides: s.overrides, Held: s.held && !namedByHook, Lacking: f.lacking.Has(pass, key.ObjectKey)}
 	if now, selected := f.frozen.Get(pass, key.ObjectKey); selected {
 		v.Live = &now.live
 	}
 	switch {
-	case key.Object.IsNamespace() && v.Live != nil && (s.held || s.digest == ""):
-		// Hooks bypass the stages, and need somewhere to run.
+	case v.Live != nil && (key.Object.IsNamespace() && (s.held || s.digest == "") || namedByHook && s.digest == ""):
+		// Hooks bypass the stages, and need somewhere to run and what their pods name.
 		v.Object, v.Held = *v.Live, false
 	case s.digest != "":
 		var derived bool

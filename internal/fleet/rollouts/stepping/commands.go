@@ -16,6 +16,8 @@ import (
 type Command struct {
 	Record   *fleetv1.RolloutRecord
 	Strategy fleetv1.RolloutStrategy
+	// Suspended is set while the placement is, which no command ends.
+	Suspended bool
 	// Settling is set while the workspace has edits that are in no revision yet.
 	Settling bool
 	User     string
@@ -55,10 +57,13 @@ func (c Command) Approve(stage, revision string) (string, error) {
 }
 
 func (c Command) checkTarget(revision string) error {
-	if revision == "" && c.Settling {
+	switch {
+	case revision != "":
+	case c.Settling:
 		return errSettling
-	}
-	if revision == "" {
+	case c.Record.Target == "":
+		return errors.New("no revision has been cut yet")
+	default:
 		return nil
 	}
 	entry, err := Find(*c.Record, revision)
@@ -94,10 +99,14 @@ func (c Command) Resume(retry bool) (string, error) {
 		return "the rollout is resumed", nil
 	case record.Halted:
 		record.Halted, record.Setback, record.Turn.Progressed = false, "", nil
+		// A stage that has lost its clusters passes on this word.
+		record.Turn.HadClusters = false
 		if record.Target != latest {
 			record.Setback = Describe(*record, latest) + " was undone"
 		}
 		return fmt.Sprintf("%s goes on in stage %s, with a new deadline", Describe(*record, record.Target), record.Turn.Stage), nil
+	case c.Suspended:
+		return "", errors.New("the placement is suspended; set its spec.suspend to false")
 	case record.Target != latest:
 		return "the rollout is not paused; to send " + Describe(*record, latest) + " again, resume with --retry", nil
 	}
@@ -121,10 +130,14 @@ func (c Command) Undo(revision string) (string, error) {
 	}
 	if to.Completed {
 		record.Good = to.Name
+		// What was undone is not gone back to again without the stages.
+		for i := indexOf(*record, to.Name) + 1; i < len(record.History); i++ {
+			record.History[i].Completed = false
+		}
 	}
 	aim(record, to.Name)
 	if !to.Completed {
-		return Describe(*record, to.Name) + " never reached every cluster, so it goes through the stages", nil
+		return Describe(*record, to.Name) + " never reached every cluster or was undone, so it goes through the stages", nil
 	}
 	return "returning the clusters to " + Describe(*record, to.Name) + "; the workspace's objects stay as they are", nil
 }

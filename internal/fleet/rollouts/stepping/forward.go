@@ -27,7 +27,7 @@ func (s *step) goForward() {
 			continue
 		}
 		if s.record.Turn == nil || s.record.Turn.Stage != stage.Name {
-			s.record.Turn = &fleetv1.StageTurn{Stage: stage.Name}
+			s.record.Turn = &fleetv1.StageTurn{Stage: stage.Name, HadClusters: stage.Vacated}
 		}
 		if !s.takeTurn(stage, s.record.Turn) {
 			return
@@ -46,6 +46,15 @@ func (s *step) hasEnded(stage Stage) bool {
 	return s.record.Passed[stage.Name] == s.record.Target && !hasTurn && len(s.waiting(stage)) == 0
 }
 
+// Deserted reports whether a stage stops a revision for want of the clusters that it had. It would prove
+// nothing, and the revision may be why they went.
+func Deserted(record fleetv1.RolloutRecord, stage Stage) bool {
+	if turn := record.Turn; turn != nil && turn.Stage == stage.Name {
+		return len(stage.Members) == 0 && turn.HadClusters
+	}
+	return len(stage.Members) == 0 && stage.Vacated
+}
+
 func lacksApproval(record fleetv1.RolloutRecord, stage fleetv1.RolloutStage) bool {
 	return stage.Approval && record.Passed[stage.Name] != record.Target && Approval(record, stage.Name) == nil
 }
@@ -53,7 +62,7 @@ func lacksApproval(record fleetv1.RolloutRecord, stage fleetv1.RolloutStage) boo
 // takeTurn advances one stage, and reports whether it has ended.
 func (s *step) takeTurn(stage Stage, turn *fleetv1.StageTurn) bool {
 	if lacksApproval(s.record, stage.RolloutStage) {
-		*turn = fleetv1.StageTurn{Stage: stage.Name}
+		*turn = fleetv1.StageTurn{Stage: stage.Name, HadClusters: stage.Vacated}
 		return false
 	}
 	if turn.Progressed != nil && turn.Progressed.Time.Before(s.Watching) {
@@ -62,6 +71,7 @@ func (s *step) takeTurn(stage Stage, turn *fleetv1.StageTurn) bool {
 	if turn.Soaking != nil && turn.Soaking.Time.Before(s.Watching) {
 		turn.Soaking = nil
 	}
+	turn.HadClusters = turn.HadClusters || len(stage.Members) > 0
 	released := !s.paused() && s.release(stage)
 	behind := slices.DeleteFunc(slices.Clone(stage.Members), func(cluster Cluster) bool { return s.onTarget(cluster) && s.up(cluster) })
 	switch ready := int32(len(stage.Members) - len(behind)); {
@@ -70,7 +80,7 @@ func (s *step) takeTurn(stage Stage, turn *fleetv1.StageTurn) bool {
 	case released || ready > turn.Ready || turn.Progressed == nil:
 		turn.Progressed, turn.Ready = s.at(s.Now), max(ready, turn.Ready)
 	}
-	if len(behind) == 0 {
+	if len(behind) == 0 && !Deserted(s.record, stage) {
 		return s.soak(stage, turn)
 	}
 	s.watchDeadline(stage, turn, behind)
@@ -125,6 +135,9 @@ func (s *step) watchDeadline(stage Stage, turn *fleetv1.StageTurn, behind []Clus
 
 // blame names the clusters that hold a stage up.
 func (s *step) blame(behind []Cluster) string {
+	if len(behind) == 0 {
+		return "it has lost all its clusters"
+	}
 	var causes []string
 	for _, cluster := range behind {
 		if !cluster.Reachable || s.onTarget(cluster) {

@@ -41,8 +41,8 @@ type world struct {
 
 type simulated struct {
 	name, stage, runs string
-	// The other fields count the ticks until it is reachable, and healthy.
-	away, unwell int
+	// The other fields count the ticks until it is reachable, is healthy, and has been read by a restarted hub.
+	away, unwell, unread int
 }
 
 func newWorld(seed uint64) *world {
@@ -114,7 +114,7 @@ func (w *world) disturb() {
 		w.join()
 	case w.chance(20):
 		w.members = slices.DeleteFunc(w.members, func(m *simulated) bool { return m == victim })
-	case w.chance(40):
+	case w.chance(40), w.record.Returning && w.chance(4):
 		w.restartHub()
 	case w.chance(70), !Moving(w.record) && w.chance(6):
 		w.edit(w.chance(3))
@@ -132,7 +132,7 @@ func (w *world) disturb() {
 	}
 }
 
-// restartHub keeps only what was stored, and lets time pass unobserved.
+// restartHub keeps only what was stored, lets time pass unobserved, and has every member read anew.
 func (w *world) restartHub() {
 	stored, _ := json.Marshal(w.record)
 	w.record = fleetv1.RolloutRecord{}
@@ -141,6 +141,9 @@ func (w *world) restartHub() {
 	}
 	w.now = w.now.Add(time.Duration(w.random.IntN(300)) * time.Second)
 	w.watching, w.ready = w.now, map[string]time.Time{}
+	for _, m := range w.members {
+		m.unread = 2
+	}
 }
 
 // observe lets each member catch up for a tick, and returns what the hub then sees.
@@ -148,11 +151,12 @@ func (w *world) observe(assigned map[string]string) Fleet {
 	w.now = w.now.Add(tick)
 	fleet := Fleet{Strategy: w.strategy, Now: w.now, Watching: w.watching, Clusters: make([]Cluster, 0, len(w.members))}
 	for _, m := range w.members {
-		m.away, m.unwell = max(m.away-1, 0), max(m.unwell-1, 0)
-		if m.away == 0 && m.runs != assigned[m.name] && !w.chance(4) {
+		m.away, m.unwell, m.unread = max(m.away-1, 0), max(m.unwell-1, 0), max(m.unread-1, 0)
+		inSight := m.away == 0 && m.unread == 0
+		if inSight && m.runs != assigned[m.name] && !w.chance(4) {
 			m.runs, m.unwell = assigned[m.name], w.random.IntN(3)
 		}
-		delivered := m.away == 0 && m.runs != "" && m.runs == assigned[m.name]
+		delivered := inSight && m.runs != "" && m.runs == assigned[m.name]
 		fleet.Clusters = append(fleet.Clusters, Cluster{m.name, m.stage, Standing{
 			Reachable: m.away == 0, Delivered: delivered, Ready: delivered && m.unwell == 0 && !w.bad[m.runs],
 		}})
@@ -166,8 +170,9 @@ func (w *world) advance() error {
 	fleet := w.observe(was)
 	w.record, _ = w.step(before, fleet)
 	w.seen[Summarise(w.record, fleet, false).Phase]++
-	is := Assignments(w.record)
+	is, working := Assignments(w.record), map[string]bool{}
 	for _, m := range w.members {
+		working[m.name] = m.runs != "" && m.runs == was[m.name] && m.unwell == 0 && !w.bad[m.runs]
 		if m.runs != "" && Entry(w.record, m.runs).Name == "" {
 			return fmt.Errorf("%s runs %s, which was dropped", m.name, m.runs)
 		}
@@ -186,7 +191,7 @@ func (w *world) advance() error {
 	}
 	earlierSoaked := true
 	for _, stage := range fleet.Stages() {
-		if err := w.referee(before, stage, was, is, earlierSoaked); err != nil {
+		if err := w.referee(before, stage, was, is, working, earlierSoaked); err != nil {
 			return fmt.Errorf("stage %s: %w", stage.Name, err)
 		}
 		earlierSoaked = earlierSoaked && w.soaked[stage.Name]
@@ -194,13 +199,14 @@ func (w *world) advance() error {
 	return nil
 }
 
-func (w *world) referee(before fleetv1.RolloutRecord, stage Stage, was, is map[string]string, earlierSoaked bool) error {
+// referee judges one stage's step. working has the clusters that truly work, whether or not the hub sees it.
+func (w *world) referee(before fleetv1.RolloutRecord, stage Stage, was, is map[string]string, working map[string]bool, earlierSoaked bool) error {
 	target, back := w.record.Target, w.record.Target == before.Good
-	var moved, movedReady, inFlight, down, ready int
+	var moved, movedReady, movedWorking, inFlight, down, ready int
 	for _, c := range stage.Members {
 		// A cluster that joins is not taken out of service.
 		changed := is[c.Name] != was[c.Name]
-		joins := was[c.Name] == "" && (before.Good != "" || w.soaked[stage.Name])
+		joins := was[c.Name] == "" && (before.Good != "" || w.soaked[stage.Name] || is[c.Name] == before.Passed[stage.Name])
 		count := func(n *int, is bool) {
 			if is {
 				*n++
@@ -208,6 +214,7 @@ func (w *world) referee(before fleetv1.RolloutRecord, stage Stage, was, is map[s
 		}
 		count(&moved, changed && !joins)
 		count(&movedReady, changed && c.Ready)
+		count(&movedWorking, changed && working[c.Name])
 		count(&inFlight, !c.Reachable || is[c.Name] == target && (changed || !c.Ready))
 		count(&down, changed || !c.Ready)
 		count(&ready, is[c.Name] == target && !changed && c.Ready)
@@ -228,6 +235,8 @@ func (w *world) referee(before fleetv1.RolloutRecord, stage Stage, was, is map[s
 		return fmt.Errorf("%d clusters moved in a rollout that stands still", moved)
 	case movedReady > 0 && down > bound:
 		return fmt.Errorf("a working cluster was taken, and %d are down, over the bound of %d", down, bound)
+	case movedWorking > bound:
+		return fmt.Errorf("%d working clusters were taken at once, over the bound of %d", movedWorking, bound)
 	case back:
 	case inFlight > bound:
 		return fmt.Errorf("%d are in flight or unreachable, over the bound of %d", inFlight, bound)
@@ -296,6 +305,12 @@ func TestTheSimulationCatchesAStepperThatCheats(t *testing.T) {
 		"shortens soaks":       func(f *Fleet) { f.Strategy.Stages[0].Soak = "50s" },
 		"exceeds a bound":      func(f *Fleet) { f.Strategy.Stages[1].MaxUnavailable = new(intstr.FromInt32(31)) },
 		"soaks while it's off": func(f *Fleet) { f.Watching = time.Time{} },
+		"takes the unread to be down": func(f *Fleet) {
+			f.Clusters = slices.Clone(f.Clusters)
+			for i := range f.Clusters {
+				f.Clusters[i].Delivered = f.Clusters[i].Delivered || f.Now.Sub(f.Watching) <= tick
+			}
+		},
 		"overlooks the unreachable": func(f *Fleet) {
 			f.Clusters = slices.Clone(f.Clusters)
 			for i := range f.Clusters {

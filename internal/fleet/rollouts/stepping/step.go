@@ -32,6 +32,9 @@ func Step(record fleetv1.RolloutRecord, fleet Fleet) (fleetv1.RolloutRecord, tim
 	}
 	if s.record.Returning {
 		s.goBack()
+	} else if s.record.Target == s.record.Good {
+		// A cluster that was being replaced has missed the last rollout, and may be chosen again.
+		s.record.Returning = slices.ContainsFunc(s.stages, func(stage Stage) bool { return len(s.waiting(stage)) > 0 })
 	}
 	s.record.Clusters = nil
 	for _, cluster := range s.Clusters {
@@ -138,16 +141,18 @@ func (s *step) release(stage Stage) bool {
 	return released
 }
 
-// goBack returns clusters to the good revision. One that is down goes at once, since it is counted already.
+// goBack returns clusters to the good revision. One that is in flight or is seen to be down goes at once,
+// since it is counted already, and so does one in no stage. One that is merely unseen, as all are after a
+// restart of the hub, may well be working.
 func (s *step) goBack() {
+	for _, cluster := range s.Clusters {
+		if !s.paused() && !s.onTarget(cluster) && (cluster.Stage == "" || s.isLeaving(cluster) || cluster.Delivered && !cluster.Ready) {
+			s.give(cluster, s.record.Target)
+		}
+	}
 	done := true
 	for _, stage := range s.stages {
 		if !s.paused() {
-			for _, cluster := range s.waiting(stage) {
-				if !s.up(cluster) {
-					s.give(cluster, s.record.Target)
-				}
-			}
 			s.release(stage)
 		}
 		done = done && !slices.ContainsFunc(stage.Members, func(cluster Cluster) bool { return !s.onTarget(cluster) || s.isLeaving(cluster) })

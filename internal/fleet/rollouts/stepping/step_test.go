@@ -33,7 +33,7 @@ func (s *script) cut(name string) { s.record = Cut(s.record, name, name, s.fleet
 func (s *script) wait(d time.Duration) { s.fleet.Now = s.fleet.Now.Add(d) }
 
 func (s *script) command() Command {
-	return Command{Record: &s.record, Strategy: s.fleet.Strategy, User: "operator", Now: s.fleet.Now}
+	return Command{Record: &s.record, Strategy: s.fleet.Strategy, Suspended: s.fleet.Suspended, User: "operator", Now: s.fleet.Now}
 }
 
 func (s *script) did(_ string, err error) {
@@ -168,4 +168,113 @@ func TestARevisionThatAClusterMayStillRunOutlastsTheLimit(t *testing.T) {
 	if len(s.record.History) != 1 {
 		t.Fatalf("the history ends as %v", s.record.History)
 	}
+}
+
+func TestARestartDuringARollbackTakesNoMoreClustersThanTheBound(t *testing.T) {
+	s := newScript(t, fleetv1.RolloutStage{})
+	s.fleet.Clusters[1].Stage, s.fleet.Clusters[2].Stage = "canary", "canary"
+	s.cut("v2")
+	s.expect("abc", "v2 v2 v2", fleetv1.RolloutProgressing)
+	s.expect("abc", "v2 v2 v2", fleetv1.RolloutComplete)
+	s.fleet.Strategy.Stages[0].MaxUnavailable = new(intstr.FromInt32(1))
+	s.did(s.command().Undo(""))
+	s.expect("abc", "v1 v2 v2", fleetv1.RolloutRollingBack)
+
+	// The hub connects to its members, and then reads their copies.
+	for _, reachable := range []bool{false, true} {
+		for i := range s.fleet.Clusters {
+			s.fleet.Clusters[i].Reachable = reachable
+		}
+		s.expect("", "v1 v2 v2", fleetv1.RolloutRollingBack)
+	}
+
+	// One that is seen to fail has nothing to lose.
+	s.fleet.Clusters[2].Delivered = true
+	s.record, _ = Step(s.record, s.fleet)
+	s.expect("", "v1 v2 v1", fleetv1.RolloutRollingBack)
+	s.expect("abc", "v1 v1 v1", fleetv1.RolloutRollingBack)
+}
+
+func TestAStageDoesNotEndByLosingItsClusters(t *testing.T) {
+	s := newScript(t, fleetv1.RolloutStage{})
+	s.cut("v2")
+	s.expect("abc", "v2 v1 v1", fleetv1.RolloutProgressing)
+	s.did(s.command().Pause(""))
+	s.fleet.Clusters = s.fleet.Clusters[1:]
+	s.expect("bc", "v1 v1", fleetv1.RolloutPaused)
+	s.did(s.command().Resume(false))
+	s.expect("bc", "v1 v1", fleetv1.RolloutProgressing)
+	s.wait(defaultDeadline)
+	if said := s.expect("bc", "v1 v1", fleetv1.RolloutHalted); !strings.Contains(said, "has lost all its clusters") {
+		t.Fatal(said)
+	}
+	s.did(s.command().Resume(false))
+	s.expect("bc", "v2 v2", fleetv1.RolloutProgressing)
+
+	// Nor does one that failover had emptied before.
+	s.fleet.Vacated = []string{"canary"}
+	s.cut("v3")
+	s.expect("bc", "v2 v2", fleetv1.RolloutProgressing)
+	s.wait(defaultDeadline)
+	s.expect("bc", "v2 v2", fleetv1.RolloutHalted)
+	s.did(s.command().Resume(false))
+	s.expect("bc", "v3 v3", fleetv1.RolloutProgressing)
+}
+
+func TestAClusterThatIsBeingReplacedIsRolledBackAndCatchesUpIfItStays(t *testing.T) {
+	s := newScript(t, fleetv1.RolloutStage{})
+	s.cut("v2")
+	s.expect("abc", "v2 v1 v1", fleetv1.RolloutProgressing)
+	s.fleet.Clusters[0].Stage = ""
+	s.did(s.command().Undo(""))
+	s.expect("abc", "v1 v1 v1", fleetv1.RolloutRolledBack)
+
+	s.cut("v3")
+	s.expect("abc", "v1 v3 v3", fleetv1.RolloutProgressing)
+	s.expect("abc", "v1 v3 v3", fleetv1.RolloutComplete)
+	s.fleet.Clusters[0].Stage = "canary"
+	s.expect("abc", "v1 v3 v3", fleetv1.RolloutProgressing)
+	s.expect("abc", "v3 v3 v3", fleetv1.RolloutProgressing)
+	s.expect("abc", "v3 v3 v3", fleetv1.RolloutComplete)
+}
+
+func TestARolloutWithoutARevisionSaysSo(t *testing.T) {
+	var record fleetv1.RolloutRecord
+	if said := Summarise(record, Fleet{}, false).Message; !strings.Contains(said, "nothing to roll out") {
+		t.Error(said)
+	}
+	if _, err := (Command{Record: &record}).Approve("", ""); err == nil || !strings.Contains(err.Error(), "no revision has been cut") {
+		t.Error(err)
+	}
+}
+
+func TestUndoPassesOverARevisionThatWasUndone(t *testing.T) {
+	s := newScript(t, fleetv1.RolloutStage{})
+	for _, revision := range []string{"v2", "v3"} {
+		s.cut(revision)
+		s.expect("abc", revision+" v1 v1", fleetv1.RolloutProgressing)
+		everywhere := strings.Join([]string{revision, revision, revision}, " ")
+		s.expect("abc", everywhere, fleetv1.RolloutProgressing)
+		s.expect("abc", everywhere, fleetv1.RolloutComplete)
+		s.did(s.command().Undo(""))
+		s.expect("abc", "v1 v1 v1", fleetv1.RolloutRollingBack)
+		s.expect("abc", "v1 v1 v1", fleetv1.RolloutRolledBack)
+	}
+	s.did(s.command().Undo("v2"))
+	s.expect("abc", "v2 v1 v1", fleetv1.RolloutProgressing)
+}
+
+func TestASuspensionHoldsARolloutAndResumeSaysSo(t *testing.T) {
+	s := newScript(t, fleetv1.RolloutStage{})
+	s.cut("v2")
+	s.expect("abc", "v2 v1 v1", fleetv1.RolloutProgressing)
+	s.fleet.Suspended = true
+	s.wait(time.Hour)
+	s.expect("bc", "v2 v1 v1", fleetv1.RolloutPaused)
+	s.expect("abc", "v2 v1 v1", fleetv1.RolloutPaused)
+	if _, err := s.command().Resume(false); err == nil || !strings.Contains(err.Error(), "spec.suspend") {
+		t.Fatal(err)
+	}
+	s.fleet.Suspended = false
+	s.expect("abc", "v2 v2 v2", fleetv1.RolloutProgressing)
 }

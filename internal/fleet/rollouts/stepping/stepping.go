@@ -28,6 +28,8 @@ type Fleet struct {
 	Suspended bool
 	// Clusters are sorted by name.
 	Clusters []Cluster
+	// Vacated names the stages of the clusters that failover has left out.
+	Vacated []string
 	// Now is the time, and Watching since when the hub has been up. Neither a soak nor a deadline counts
 	// the time before that, since nothing was observed then.
 	Now, Watching time.Time
@@ -36,8 +38,8 @@ type Fleet struct {
 // Cluster is one of a placement's.
 type Cluster struct {
 	Name string
-	// Stage is the name of its stage. It is empty for a cluster that only waits to be replaced, which keeps
-	// its revision and holds nothing up.
+	// Stage is the name of its stage. It is empty for a cluster that only waits to be replaced, which gets
+	// no new revision and holds nothing up.
 	Stage string
 	Standing
 }
@@ -67,6 +69,8 @@ func StageOf(strategy fleetv1.RolloutStrategy, cluster string, labels map[string
 type Stage struct {
 	fleetv1.RolloutStage
 	Members []Cluster
+	// Vacated is set if failover has taken a cluster from it.
+	Vacated bool
 }
 
 // Stages returns the stages in order. The last holds the clusters in no other, if there are any.
@@ -77,10 +81,10 @@ func (f Fleet) Stages() []Stage {
 	}
 	var stages []Stage
 	for _, stage := range f.Strategy.Stages {
-		stages = append(stages, Stage{stage, members[stage.Name]})
+		stages = append(stages, Stage{stage, members[stage.Name], slices.Contains(f.Vacated, stage.Name)})
 	}
 	if rest := members[fleetv1.LastStage]; len(rest) > 0 {
-		stages = append(stages, Stage{fleetv1.RolloutStage{Name: fleetv1.LastStage}, rest})
+		stages = append(stages, Stage{RolloutStage: fleetv1.RolloutStage{Name: fleetv1.LastStage}, Members: rest})
 	}
 	return stages
 }

@@ -34,7 +34,9 @@ func phase(record fleetv1.RolloutRecord, fleet Fleet, settling bool) (fleetv1.Ro
 	switch {
 	case record.Pause != nil && (settling || Moving(record)):
 		return fleetv1.RolloutPaused, "the rollout is " + describePause(record.Pause) + `; "atoll rollout resume" goes on`
-	case settling || record.Target == "":
+	case !settling && record.Target == "":
+		return fleetv1.RolloutSettling, `there is nothing to roll out, since the placement selects no object for a revision; see "atoll status"`
+	case settling:
 		return fleetv1.RolloutSettling, fmt.Sprintf("a revision is cut once nothing has been edited for %s", fleet.Strategy.Settle.Or(DefaultSettle))
 	case record.Halted:
 		return fleetv1.RolloutHalted, ahead + record.Setback + `, so the rollout has halted; correct the objects, or see "atoll rollout undo" and "resume"`
@@ -105,6 +107,9 @@ func StateOf(record fleetv1.RolloutRecord, fleet Fleet, stage Stage) (state stri
 		return "paused", until
 	case turn.Progressed != nil:
 		until = turn.Progressed.Add(fleet.Strategy.ProgressDeadline.Or(defaultDeadline))
+	}
+	if Deserted(record, stage) {
+		return "has lost its clusters", until
 	}
 	return "rolling out", until
 }
