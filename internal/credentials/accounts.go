@@ -122,8 +122,8 @@ func (f *Feature) reportAccount(pass *reconcile.Pass, workspace string, account 
 
 // rootVersion returns the resourceVersion of an account's root Secret, or "" if it has none.
 func (f *Feature) rootVersion(pass *reconcile.Pass, workspace string, account *credentialsv1.CloudAccount) string {
-	if ref := account.Spec.SecretRef; ref != nil {
-		if root, ok := f.secrets.Get(pass, store.Key{Workspace: workspace, Namespace: ref.Namespace, Name: ref.Name}); ok {
+	for _, key := range rootOf(workspace, account.Spec) {
+		if root, ok := f.secrets.Get(pass, key); ok {
 			return root.ResourceVersion
 		}
 	}

@@ -1,12 +1,7 @@
 package credentials
 
 import (
-	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
-
 	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
-	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -27,12 +22,12 @@ const (
 func (f *Feature) fateOf(pass *reconcile.Pass, workspace string, r *record) fate {
 	at := r.seat(workspace)
 	home, requested := f.plans.Get(pass, seat{request: at.request})
-	if r.Revoked || !requested || home.deleting || f.hasLeft(pass, workspace, r) {
+	if r.Revoked || !requested || home.deleting || f.hasLeft(pass, workspace, r) || r.Method.makesIdentity() && f.ending.Has(pass, workspace) {
 		return revoke
 	}
 	p, selected := f.plans.Get(pass, at)
 	switch {
-	case !selected && (r.Orphan || f.inDoubt(pass, workspace, r.Sources)):
+	case !selected && (f.orphans(pass, workspace, r) || f.isWithheld(pass, workspace, r)):
 		return keep
 	case !selected:
 		return revoke
@@ -66,14 +61,6 @@ func (f *Feature) hasLeft(pass *reconcile.Pass, workspace string, r *record) boo
 	m, joined := f.members.Get(pass, key)
 	cluster, stored := f.clusters.Get(pass, key)
 	return !joined || m.ID != "" && m.ID != r.Member || stored && cluster.Leaving()
-}
-
-// inDoubt reports whether one of these Placements prunes nothing for now.
-func (f *Feature) inDoubt(pass *reconcile.Pass, workspace string, sources []types.UID) bool {
-	return slices.ContainsFunc(sources, func(uid types.UID) bool {
-		order, _ := f.delivery.Orders.Get(pass, delivery.Source{Workspace: workspace, UID: uid})
-		return order.UnsureOfClusters || order.UnsureOfObjects || order.Suspend
-	})
 }
 
 // published returns the record whose credentials a slot should hold, or nil.

@@ -2,6 +2,7 @@ package credentials_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,6 +36,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/store/storetest"
+	"github.com/atoll-dev/atoll/internal/teardown"
 )
 
 const (
@@ -45,6 +48,7 @@ var (
 	secrets  = store.Resource{Name: "secrets"}
 	requests = store.ResourceOf(requestv1.RequestResource.GroupResource())
 	accounts = store.ResourceOf(credentialsv1.AccountResource.GroupResource())
+	records  = store.Resource{Group: credentialsv1.GroupName, Name: "identities"}
 )
 
 // hub is the feature on the real store and runtime. In the place of the server it has just the rules of
@@ -53,8 +57,13 @@ type hub struct {
 	t     *testing.T
 	store *store.Store
 	// allow is the value of --egress-allow.
-	allow   []string
-	runtime *reconcile.Runtime
+	allow    []string
+	runtime  *reconcile.Runtime
+	members  *member.Table
+	delivery *delivery.Engine
+	teardown *teardown.Table
+	// issuer, if set, is that of every workspace's tokens.
+	issuer  atomic.Pointer[string]
 	kill    func()
 	running sync.WaitGroup
 }
@@ -83,8 +92,9 @@ func (h *hub) start() {
 	dialer, err := egress.NewDialer(h.allow, nil)
 	must(h.t, err)
 	r := reconcile.New(h.store, h)
-	members := member.NewTable(r)
-	credentials.Register(r, dialer, members, delivery.New(r, members))
+	h.members, h.teardown = member.NewTable(r), teardown.NewTable(r)
+	h.delivery = delivery.New(r, h.members)
+	credentials.Register(r, dialer, h.members, h.delivery, h.teardown)
 	ctx, cancel := context.WithCancel(context.Background())
 	h.runtime, h.kill = r, cancel
 	h.running.Go(func() { r.Run(ctx) })
@@ -127,7 +137,7 @@ func (h *hub) RoundTrip(r *http.Request) (*http.Response, error) {
 	key, resource := store.Key{Workspace: parts[0]}, store.Resource{}
 	switch parts[1] {
 	case ".well-known":
-		fmt.Fprintf(w, `{"issuer": "https://issuer.example/%s"}`, key.Workspace)
+		fmt.Fprintf(w, `{"issuer": %q}`, *cmp.Or(h.issuer.Load(), new("https://issuer.example/"+key.Workspace)))
 		return w.Result(), nil
 	case "apis":
 		resource.Group, parts = parts[2], parts[4:]
@@ -303,6 +313,20 @@ func (w workspace) rotate(name string) {
 
 func (w workspace) deleteRequest(name string) {
 	edit(w, requests, namespace, name, func(r *requestv1.CredentialsRequest) { r.DeletionTimestamp = new(metav1.Now()) })
+}
+
+// dateRecords says when the workspace's identities were begun. The hub must be stopped.
+func (w workspace) dateRecords(at time.Time) {
+	w.t.Helper()
+	must(w.t, w.store.CatchUp(w.t.Context()))
+	for _, stored := range w.runtime.View(w.t.Context()).Objects(records, w.id, "") {
+		var record unstructured.Unstructured
+		value, err := stored.Value()
+		must(w.t, err)
+		must(w.t, json.Unmarshal(value, &record.Object))
+		record.SetCreationTimestamp(metav1.NewTime(at))
+		storetest.Put(w.t, w.store, records, w.id, &record)
+	}
 }
 
 func (w workspace) awaitGone(name string) {

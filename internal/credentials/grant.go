@@ -112,5 +112,6 @@ func (f *Feature) issuerOf(pass *reconcile.Pass, at seat, known []string) (strin
 	if !strings.HasPrefix(document.Issuer, "https://") {
 		return "", fmt.Errorf("the cluster's token issuer is %.200q, and AWS needs an https URL", document.Issuer)
 	}
-	return strings.TrimSuffix(document.Issuer, "/"), nil
+	// AWS compares it with the tokens' own letter for letter, so a last slash, as on AKS, has to stay.
+	return document.Issuer, nil
 }

@@ -59,7 +59,7 @@ func (t *tending) tendKeys() error {
 	if t.session.clientErr != nil {
 		return t.session.clientErr
 	}
-	listed, err := client.Keys(t.pass, r.Identity)
+	listed, err := t.workingKeys()
 	if err != nil {
 		return err
 	}
@@ -96,6 +96,21 @@ func (t *tending) tendKeys() error {
 		return nil
 	}
 	return t.promote(listed)
+}
+
+// workingKeys returns the IDs of the identity's keys. It deletes any that has been disabled, as a cloud
+// does with one that has leaked, so that another is made.
+func (t *tending) workingKeys() ([]string, error) {
+	keys, err := t.session.client.Keys(t.pass, t.record.Identity)
+	var ids []string
+	for _, key := range keys {
+		if !key.Disabled {
+			ids = append(ids, key.ID)
+		} else if err := t.session.client.DeleteKey(t.pass, t.record.Identity, key.ID); err != nil {
+			return nil, err
+		}
+	}
+	return ids, err
 }
 
 // promote makes the next key the Secret's, once the cloud lists it and accepts it.

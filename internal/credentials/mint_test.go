@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	projects "google.golang.org/api/cloudresourcemanager/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -150,7 +151,7 @@ func TestAMintedGCPAccountHasJustItsRolesAndSparesOthersBindings(t *testing.T) {
 	cloud.Do(func() { equal(t, "the other binding", *cloud.Bindings[0], *others) })
 }
 
-func TestAGCPAccountThatSomeoneDeletedIsMadeAgainAndLeavesNoRole(t *testing.T) {
+func TestAGCPAccountOrKeyThatWasTakenAwayIsMadeAgainAndLeavesNothing(t *testing.T) {
 	w := newWorkspace(t)
 	cloud := w.onGCP("mode: Mint, checkEvery: 1s")
 	w.request("dns", dnsRequest)
@@ -163,6 +164,11 @@ func TestAGCPAccountThatSomeoneDeletedIsMadeAgainAndLeavesNoRole(t *testing.T) {
 		cloud.Bindings = nil
 	})
 	w.until("the secret has a key that works", func() bool { return cloud.Granted([]byte(w.value("dns", "service_account.json"))) != nil })
+	equal(t, "contents", kinds(cloud.Contents()), "account binding key role")
+
+	disabled := strings.TrimPrefix(cloud.Contents()[2], "key ")
+	cloud.Do(func() { cloud.Disabled = []string{disabled} })
+	w.until("the disabled key is replaced", func() bool { return cloud.Granted([]byte(w.value("dns", "service_account.json"))) != nil })
 	equal(t, "contents", kinds(cloud.Contents()), "account binding key role")
 }
 
@@ -220,6 +226,8 @@ func TestAKillAfterAnyCallLeaksNothing(t *testing.T) {
 						if !killed && calls.Load() >= killAt {
 							killed = true
 							w.stop()
+							// It stays down for longer than the cloud takes to show a new identity.
+							w.dateRecords(time.Now().Add(-time.Hour))
 							if abandon && w.stored("web") != nil {
 								w.deleteRequest("web")
 							}
@@ -251,6 +259,25 @@ func TestAKillAfterAnyCallLeaksNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAYoungIdentityThatTheCloudDeniesIsNotTakenForGone(t *testing.T) {
+	w := newWorkspace(t)
+	cloud := w.onAWS("mode: Mint")
+	w.request("web", allowing("s3:GetObject"))
+	w.awaitProvisioned("web")
+	w.stop()
+	// It stays young however long the test takes.
+	w.dateRecords(time.Now().Add(time.Hour))
+	var unseen map[string]*cloudtest.Principal
+	cloud.Do(func() { unseen, cloud.Users = cloud.Users, nil })
+	cloud.TakeCalls()
+	w.deleteRequest("web")
+	w.start()
+	w.until("the cloud has denied it", func() bool { w.rest(); return slices.Contains(cloud.TakeCalls(), "GetUser") })
+	cloud.Do(func() { cloud.Users = unseen })
+	w.awaitGone("web")
+	equal(t, "what is left", cloud.Contents(), nil)
 }
 
 func TestThrottlingAndASlowNewKeyAreWaitedOutInSilence(t *testing.T) {
@@ -334,6 +361,11 @@ func TestThePeriodicCheckRepairsTheCloud(t *testing.T) {
 	cloud.Do(func() { delete(cloud.Users, user) })
 	w.until("the secret has a key that works", func() bool { return cloud.Holder(w.keyID("web")) == user })
 	equal(t, "policy", cloud.Granted(user), policy)
+
+	disabled := w.keyID("web")
+	cloud.Do(func() { cloud.Disabled = []string{disabled} })
+	w.until("the disabled key is replaced", func() bool { return cloud.Holder(w.keyID("web")) == user })
+	equal(t, "contents", kinds(cloud.Contents()), "key user")
 }
 
 func TestARequestIsRevokedEvenIfItsAccountWentFirst(t *testing.T) {

@@ -88,7 +88,7 @@ func TestPassthroughHandsOnJustThePlatformsKeysAndFollowsTheRoot(t *testing.T) {
 	for platform, keys := range map[string][]string{
 		"Azure":     {"azure_client_id", "azure_client_secret", "azure_region", "azure_resource_prefix", "azure_resourcegroup", "azure_subscription_id", "azure_tenant_id"},
 		"OpenStack": {"clouds.yaml"},
-		"Ovirt":     {"ovirt_password", "ovirt_url", "ovirt_username"},
+		"Ovirt":     {"ovirt_ca_bundle", "ovirt_insecure", "ovirt_password", "ovirt_url", "ovirt_username"},
 		"Kubevirt":  {"kubeconfig"},
 		"VSphere":   {"other", "vc.example.password", "vc.example.username"},
 	} {
@@ -107,6 +107,11 @@ func TestPassthroughHandsOnJustThePlatformsKeysAndFollowsTheRoot(t *testing.T) {
 				equal(t, "keys", slices.Sorted(maps.Keys(w.secret("web").Data)), keys)
 			}
 			w.awaitProvisioned("web")
+			if platform == "Ovirt" {
+				w.putSecret("root", map[string][]byte{"ovirt_password": []byte("p"), "ovirt_url": []byte("u"), "ovirt_username": []byte("n")})
+				w.until("the secret has the default", func() bool { return w.value("web", "ovirt_insecure") == "false" })
+				equal(t, "keys", slices.Sorted(maps.Keys(w.secret("web").Data)), keys)
+			}
 		})
 	}
 }
@@ -123,6 +128,8 @@ func TestARootThatCannotMintIsPassedThroughAfterASimulation(t *testing.T) {
 	equal(t, "file", w.value("web", "credentials"), "[default]\naws_access_key_id = "+cloudtest.RootKeyID+"\naws_secret_access_key = "+cloudtest.RootSecretKey)
 	w.staysStill(&cloud.Server)
 
+	w.request("mixed", `kind: AWSProviderSpec, statementEntries: [{effect: Allow, action: ["s3:Get*", "s3:PutObject", "sqs:List*"], resource: "arn:aws:s3:::a"}]`)
+	w.awaitCondition("mixed", requestv1.InsufficientCloudCreds, "they are denied sqs:List*", false)
 	w.request("dns", allowing("s3:GetObject", "route53:ListHostedZones"))
 	w.awaitCondition("dns", requestv1.InsufficientCloudCreds, "they are denied route53:ListHostedZones", false)
 	equal(t, "secret", w.secret("dns"), nil)
@@ -139,13 +146,22 @@ func TestARootThatCannotMintIsPassedThroughAfterASimulation(t *testing.T) {
 func TestAGCPRootThatCannotMintIsPassedThrough(t *testing.T) {
 	w := newWorkspace(t)
 	cloud := cloudtest.NewGCP(t)
-	cloud.Do(func() { cloud.RootMints = false })
+	cloud.Do(func() { cloud.RootLacks = []string{"iam.serviceAccounts.create"} })
 	w.putSecret("root", cloud.Root())
 	w.putAccount(gcpAt(cloud.URL))
 	w.request("dns", dnsRequest)
 	w.awaitProvisioned("dns")
 	equal(t, "secret", w.secret("dns").Data, cloud.Root())
 	w.staysStill(&cloud.Server)
+}
+
+func TestAGCPRootThatMintsInOpenShiftIsNotHandedOut(t *testing.T) {
+	w := newWorkspace(t)
+	cloud := cloudtest.NewGCP(t)
+	cloud.Do(func() { cloud.RootLacks = []string{"iam.roles.delete"} })
+	w.putSecret("root", cloud.Root())
+	w.putAccount(gcpAt(cloud.URL))
+	w.awaitAccount(credentialsv1.AccountReady, "the root credentials allow the mode Mint")
 }
 
 func TestAManagedRoleTrustsOnlyItsAccountsAndSharesTheProvider(t *testing.T) {

@@ -23,6 +23,9 @@ const (
 	byRole  method = "Role"  // a role that the hub makes
 )
 
+// makesIdentity reports whether there is anything in the cloud to revoke.
+func (m method) makesIdentity() bool { return m == byKey || m == byRole }
+
 // trouble is a failure, under the type of the condition that reports it.
 type trouble struct {
 	condition, message string
@@ -78,6 +81,8 @@ type circumstances struct {
 	rival            string
 	namespace, taken bool
 	member           string
+	// ending is set once the workspace is deleted.
+	ending bool
 }
 
 func (f *Feature) derivePlan(pass *reconcile.Pass, s seat) error {
@@ -93,6 +98,7 @@ func (f *Feature) circumstancesOf(pass *reconcile.Pass, b bid) circumstances {
 		return c
 	}
 	workspace := b.seat.workspace()
+	c.ending = f.ending.Has(pass, workspace)
 	c.terms, _ = f.terms.Get(pass, store.Key{Workspace: workspace, Name: b.account})
 	if rival, ok := f.olderRival(pass, b); ok {
 		c.rival = rival.Local()
@@ -137,6 +143,8 @@ func decide(b bid, c circumstances) plan {
 	case p.trouble != trouble{}:
 	case !c.namespace && (b.seat.cluster == "" || p.method != ""):
 		p.trouble = trouble{requestv1.MissingTargetNamespace, fmt.Sprintf("target namespace %s not found", b.slot.secret.Namespace)}
+	case c.ending && p.method.makesIdentity():
+		p.waiting = workspaceEnding
 	case p.method != "" && b.seat.cluster != "" && c.member == "":
 		p.waiting = "waits for the hub to reach the cluster"
 	case p.method != "" && !b.finalizer:
@@ -181,7 +189,7 @@ func (p *plan) chooseIdentity(hub string) error {
 	}
 	// A change of any of these makes another identity, which takes the place of the old one.
 	identity.Owner = digest(hub, p.seat.workspace(), identity.Request, p.seat.cluster, p.member, p.slot.secret.Local(), p.account, spec.Platform, p.method)
-	if p.method == byKey || p.method == byRole {
+	if p.method.makesIdentity() {
 		identity.Name = platform.Name(identity.Infrastructure, p.seat.request.Name, suffix(identity.Owner, p.seat.cluster != ""))
 	}
 	p.identity, p.digest = identity, grantDigest(p.spec, p.method, p.terms.root)

@@ -3,6 +3,7 @@ package credentials
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,7 +30,7 @@ func platformNamed(name credentialsv1.Platform) cloud.Platform {
 	case credentialsv1.OpenStack:
 		return passing([]string{"clouds.yaml"}, "cacert")
 	case credentialsv1.Ovirt:
-		return passing([]string{"ovirt_url", "ovirt_username", "ovirt_password"}, "ovirt_insecure", "ovirt_ca_bundle")
+		return cloud.Platform{Passthrough: passOvirt}
 	case credentialsv1.Kubevirt:
 		return passing([]string{"kubeconfig"})
 	case credentialsv1.VSphere:
@@ -45,6 +46,14 @@ func passing(required []string, optional ...string) cloud.Platform {
 		data, err := cloud.Pick(account.Root, required, optional...)
 		return cloud.Secret{Data: data}, err
 	}}
+}
+
+// passOvirt writes all five keys, as OpenShift does and its operators expect.
+func passOvirt(account cloud.Account) (cloud.Secret, error) {
+	data := cloud.Data{"ovirt_insecure": []byte("false"), "ovirt_ca_bundle": {}}
+	picked, err := cloud.Pick(account.Root, []string{"ovirt_url", "ovirt_username", "ovirt_password"}, "ovirt_insecure", "ovirt_ca_bundle")
+	maps.Copy(data, picked)
+	return cloud.Secret{Data: data}, err
 }
 
 // passAll is for vSphere, whose keys are named after its servers.

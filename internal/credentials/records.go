@@ -48,6 +48,7 @@ type record struct {
 	// Issuers are those that the cloud may have been made to trust, the present one last.
 	Issuers []string `json:"issuers,omitempty"`
 	// Sources are the Placements that last selected it, and Orphan is set if one leaves its copies running.
+	// Once its Secret has been left so, it has no Sources.
 	Sources []types.UID `json:"sources,omitempty"`
 	Orphan  bool        `json:"orphan,omitempty"`
 
@@ -143,6 +144,7 @@ type records struct {
 	byIdentity *reconcile.Index[identityKey, store.Key, *record]
 	bySlot     *reconcile.Index[slot, store.Key, *record]
 	byRequest  *reconcile.Index[store.Key, store.Key, *record]
+	byRoot     *reconcile.Index[store.Key, store.Key, *record]
 }
 
 func newRecords(r *reconcile.Runtime) records {
@@ -153,6 +155,7 @@ func newRecords(r *reconcile.Runtime) records {
 		byIdentity: reconcile.NewStoredIndex(stored, func(key store.Key, r *record) []identityKey { return []identityKey{r.key(key.Workspace)} }),
 		bySlot:     reconcile.NewStoredIndex(stored, func(key store.Key, r *record) []slot { return []slot{r.slot(key.Workspace)} }),
 		byRequest:  reconcile.NewStoredIndex(stored, func(key store.Key, r *record) []store.Key { return []store.Key{r.Request.in(key.Workspace)} }),
+		byRoot:     reconcile.NewStoredIndex(stored, func(key store.Key, r *record) []store.Key { return rootOf(key.Workspace, r.Access) }),
 	}
 }
 

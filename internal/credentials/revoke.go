@@ -25,7 +25,7 @@ func (t *tending) revoke() error {
 	return t.try(requestv1.DeprovisionFailure, func() error {
 		changes := &cloud.Changes{}
 		err := revokeWith(t.pass, changes, t.session, r)
-		if err == nil && r.Identity.Name != "" && len(changes.Listed) == 0 && t.now.Sub(r.CreationTimestamp.Time) < youth {
+		if err == nil && r.Method.makesIdentity() && len(changes.Listed) == 0 && t.now.Sub(r.CreationTimestamp.Time) < youth {
 			return &cloud.Error{Call: "revoking", Message: "the cloud may not show the new identity yet", Passing: true}
 		}
 		if err != nil {
@@ -42,7 +42,7 @@ func (t *tending) revoke() error {
 // revokeWith makes or lists the changes that remove a record's identity.
 func revokeWith(pass *reconcile.Pass, changes *cloud.Changes, s *session, r *record) error {
 	switch {
-	case r.Method == byRoot, r.Method == byToken:
+	case !r.Method.makesIdentity():
 		return nil
 	case s.clientErr != nil:
 		return s.clientErr

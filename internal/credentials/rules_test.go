@@ -37,6 +37,19 @@ func TestALimitCoversOnlyWhatItAllowsInFull(t *testing.T) {
 	}
 }
 
+func TestADeletedWorkspaceWaitsOnlyWhileIdentitiesKeepGoing(t *testing.T) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	var c countdown
+	for _, step := range []struct {
+		left      int
+		at, until time.Duration
+	}{{3, 0, 10}, {3, 9, 10}, {2, 9, 19}, {4, 12, 19}, {2, 25, 19}} {
+		if c = c.next(step.left, start.Add(step.at*time.Minute)); c.until.Sub(start) != step.until*time.Minute {
+			t.Errorf("with %d left at minute %d, it waits for %s", step.left, step.at, c.until.Sub(start))
+		}
+	}
+}
+
 // The clock is a value here: it steps through one period, a second at a time.
 func TestChecksAreSpreadOverThePeriodAndKeepToTheAccountsRate(t *testing.T) {
 	for _, c := range []struct {

@@ -21,6 +21,7 @@ import (
 
 // publish makes a Secret of the workspace hold its identity's credentials, and forgets the slot's revoked
 // records. One controller does both, so no Secret is written after the record that proves it ours is gone.
+// It also notes the Placements of a member's records, since it never waits for a cloud.
 func (f *Feature) publish(pass *reconcile.Pass, at slot) error {
 	if at.cluster == "" {
 		if err := f.writeSecret(pass, at); err != nil {
@@ -36,6 +37,11 @@ func (f *Feature) publish(pass *reconcile.Pass, at slot) error {
 				return err
 			}
 			return reconcile.Quiet(f.records.forget(pass, at.workspace(), r))
+		}
+		if at.cluster != "" {
+			if err := f.notePlacements(pass, at.workspace(), r); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

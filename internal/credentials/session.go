@@ -2,7 +2,6 @@ package credentials
 
 import (
 	"fmt"
-	"net/http"
 
 	"golang.org/x/time/rate"
 
@@ -12,11 +11,8 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-const (
-	// checksPerSecond limits an account's periodic checks.
-	checksPerSecond = 2
-	longestAnswer   = 16 << 20
-)
+// checksPerSecond limits an account's periodic checks.
+const checksPerSecond = 2
 
 // session is an account's root credentials, ready for use. It lasts until they or the endpoints change.
 type session struct {
@@ -36,7 +32,7 @@ func (f *Feature) openSession(pass *reconcile.Pass, account store.Key, spec cred
 	if spec.SecretRef == nil {
 		return failedSession(fmt.Errorf("cloudaccount %s has no secretRef", account.Name))
 	}
-	key := store.Key{Workspace: account.Workspace, Namespace: spec.SecretRef.Namespace, Name: spec.SecretRef.Name}
+	key := rootOf(account.Workspace, spec)[0]
 	root, exists := f.secrets.Get(pass, key)
 	if !exists {
 		return failedSession(fmt.Errorf("the root secret %s of cloudaccount %s does not exist", key.Local(), account.Name))
@@ -78,15 +74,4 @@ func (f *Feature) sessionFor(pass *reconcile.Pass, workspace string, r *record) 
 		return s
 	}
 	return f.openSession(pass, key, r.Access, nil)
-}
-
-// boundedAnswers keeps a tenant's endpoint from filling the hub's memory.
-type boundedAnswers struct{ next http.RoundTripper }
-
-func (b boundedAnswers) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := b.next.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, longestAnswer)
-	}
-	return response, err
 }

@@ -2,12 +2,9 @@ package credentials
 
 import (
 	"encoding/base64"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
-	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 )
@@ -15,12 +12,9 @@ import (
 // noteSightings stores what has been seen of the identity outside the cloud, and reports whether that is new.
 func (t *tending) noteSightings() (bool, error) {
 	r := t.record
-	r.Sources = t.plan.sources
-	r.Orphan = slices.ContainsFunc(r.Sources, func(uid types.UID) bool {
-		order, _ := t.delivery.Orders.Get(t.pass, delivery.Source{Workspace: t.key.workspace, UID: uid})
-		return order.DeletionPolicy == fleetv1.DeletionPolicyOrphan
-	})
 	if t.stored == nil {
+		r.Sources = t.plan.sources
+		r.Orphan = t.orphans(t.pass, t.key.workspace, r)
 		return false, nil
 	}
 	if r.Cluster == "" {

@@ -45,7 +45,7 @@ func (f *Feature) deriveStanding(pass *reconcile.Pass, at seat) error {
 	switch {
 	case p.account == "":
 		s = standing{state: report.Ignored, trouble: trouble{requestv1.Ignored, p.unserved}}
-	case p.deleting:
+	case p.deleting, p.waiting == workspaceEnding:
 		s = standing{state: report.Revoking}
 	case p.trouble != trouble{}:
 		s = failed(p.trouble)

@@ -119,7 +119,7 @@ func (v view) describe(entry *report.Identity, p plan, r *record) {
 	}
 	due := rotationDue(p, r)
 	entry.KeyCreated = r.Key.Created
-	entry.Rotating = p.active() && (r.Next != nil || r.Old != nil || !due.IsZero() && !due.After(time.Now()))
+	entry.Rotating = p.method == byKey && !p.deleting && (r.Next != nil || r.Old != nil || !due.IsZero() && !due.After(time.Now()))
 	if places := v.lacking(v.pass, v.workspace, r); entry.Rotating && r.Old != nil && len(places) > 0 {
 		entry.Message = cmp.Or(entry.Message, "the old key stays until the new one is seen in "+some(places, ", "))
 	}

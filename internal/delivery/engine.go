@@ -19,10 +19,11 @@ const writesPerMember = 16
 
 // Engine holds the tables through which features meet delivery, and those of its controllers.
 type Engine struct {
-	// Orders, Wants and Selections are put by features' derivations.
+	// Orders, Wants, Selections and Custodies are put by features' derivations.
 	Orders     *reconcile.Table[Source, Order]
 	Wants      *reconcile.Table[WantKey, Want]
 	Selections *reconcile.Table[SelectionKey, Selection]
+	Custodies  *reconcile.Table[Subject, Custody]
 
 	hub      string
 	runtime  *reconcile.Runtime
@@ -74,6 +75,7 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		Orders:       reconcile.NewTable[Source, Order](r, nil),
 		Wants:        reconcile.NewTable[WantKey](r, func(a, b Want) bool { return a == b }),
 		Selections:   reconcile.NewTable[SelectionKey, Selection](r, nil),
+		Custodies:    reconcile.NewTable[Subject, Custody](r, nil),
 		claimedKinds: map[schema.GroupKind]bool{},
 		terms:        reconcile.NewTable[Source, Order](r, nil),
 		hub:          r.Store().ID(),

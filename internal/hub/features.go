@@ -12,6 +12,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/aggregation"
 	"github.com/atoll-dev/atoll/internal/aggregation/frontproxy"
 	"github.com/atoll-dev/atoll/internal/backup"
+	"github.com/atoll-dev/atoll/internal/credentials"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/access"
 	"github.com/atoll-dev/atoll/internal/hub/pki"
@@ -28,6 +29,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/server"
 	"github.com/atoll-dev/atoll/internal/sharing"
 	"github.com/atoll-dev/atoll/internal/store"
+	"github.com/atoll-dev/atoll/internal/teardown"
 	"github.com/atoll-dev/atoll/internal/tenancy"
 )
 
@@ -43,6 +45,7 @@ type wiring struct {
 	api      *server.Server
 	members  *member.Table
 	delivery *delivery.Engine
+	teardown *teardown.Table
 
 	routes, publicRoutes map[string]http.Handler
 	proxies              server.Proxies
@@ -56,14 +59,14 @@ func (w *wiring) route(routes map[string]http.Handler) { maps.Copy(w.routes, rou
 
 // workspaceDefaults returns what every workspace starts with.
 func workspaceDefaults(rootCA []byte, frontProxy *frontproxy.Authorities) []store.Default {
-	return append(defaults.Objects(rootCA, access.Roles()...), frontProxy.Default())
+	return append(defaults.Objects(rootCA, append(access.Roles(), credentials.Roles()...)...), frontProxy.Default())
 }
 
 func addFeatures(api *server.Server, options server.Options, p *process) features {
 	runtime := options.Runtime
-	w := &wiring{Options: options, api: api, members: member.NewTable(runtime), routes: map[string]http.Handler{}}
+	w := &wiring{Options: options, api: api, members: member.NewTable(runtime), teardown: teardown.NewTable(runtime), routes: map[string]http.Handler{}}
 
-	workspaces := tenancy.New(runtime, api.Directory, api.Authorizer, options.URL)
+	workspaces := tenancy.New(runtime, api.Directory, api.Authorizer, w.teardown, options.URL)
 	w.route(workspaces.Routes())
 	shared := sharing.New(runtime, api.Catalog, api.Directory, api.Authorizer, options.URL)
 	services := workspaces.Services()

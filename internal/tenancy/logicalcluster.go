@@ -68,9 +68,9 @@ func clusterBinding(name, role, subjectKind, subject string) *rbacv1.ClusterRole
 	}
 }
 
-// finalizeCluster ends a workspace: its terminators finish, then its children go, then all that it holds.
-// That goes in one revision, this object too. So no controller sees a Placement gone while its Clusters
-// remain, and no webhook or finalizer inside can hold it up.
+// finalizeCluster ends a workspace: its terminators finish, then its children and what it made outside the
+// hub go, then all that it holds. That goes in one revision, this object too. So no controller sees a Placement
+// gone while its Clusters remain, and no webhook or finalizer inside can hold it up.
 func (t *Tenancy) finalizeCluster(pass *reconcile.Pass, id string, cluster *corev1alpha1.LogicalCluster) error {
 	if len(cluster.Status.Terminators) > 0 {
 		cluster.Status.Phase = corev1alpha1.PhaseTerminating
@@ -80,9 +80,13 @@ func (t *Tenancy) finalizeCluster(pass *reconcile.Pass, id string, cluster *core
 	if err != nil {
 		return err
 	}
-	if remaining {
+	if _, unfinished := t.teardown.Get(pass, id); remaining || unfinished {
 		cluster.Status.Phase = corev1alpha1.PhaseDeleting
-		return reconcile.Stall(errors.New("child workspaces remain"))
+		return reconcile.Stall(errors.New("child workspaces remain, or something outside the hub"))
+	}
+	// The deletion may have yet to reach the writer of that table.
+	if err := pass.Settle(id); err != nil {
+		return err
 	}
 	if err := t.runtime.Store().Purge(pass, id); err != nil {
 		return err

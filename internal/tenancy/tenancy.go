@@ -16,6 +16,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/server/directory"
+	"github.com/atoll-dev/atoll/internal/teardown"
 	"github.com/atoll-dev/atoll/internal/tenancy/types"
 )
 
@@ -28,17 +29,19 @@ type Tenancy struct {
 	bindings   *reconcile.Stored[*rbacv1.ClusterRoleBinding]
 	entrants   entrants
 	defaults   defaultBindings
+	teardown   *teardown.Table
 	hubURL     string
 }
 
 // New registers the controllers of a hub that clients know by hubURL.
-func New(runtime *reconcile.Runtime, workspaces *directory.Directory, authorizer *authz.Authorizer, hubURL string) *Tenancy {
+func New(runtime *reconcile.Runtime, workspaces *directory.Directory, authorizer *authz.Authorizer, unfinished *teardown.Table, hubURL string) *Tenancy {
 	t := &Tenancy{
 		runtime:    runtime,
 		directory:  workspaces,
 		authorizer: authorizer,
 		types:      types.New(runtime, workspaces),
 		bindings:   reconcile.NewStored[*rbacv1.ClusterRoleBinding](runtime, rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings")),
+		teardown:   unfinished,
 		hubURL:     hubURL,
 	}
 	t.entrants = newEntrants(runtime, t.bindings)

@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -111,7 +112,8 @@ func (t *Tenancy) finalizeWorkspace(pass *reconcile.Pass, _ string, workspace *t
 		setCondition(workspace, tenancyv1alpha1.WorkspaceContentDeleted, metav1.ConditionFalse, "SomeResourcesRemain", "waiting for the terminators "+strings.Join(cluster.Status.Terminators, ", "))
 	case corev1alpha1.PhaseDeleting:
 		mirror(workspace, cluster)
-		setCondition(workspace, tenancyv1alpha1.WorkspaceContentDeleted, metav1.ConditionFalse, "SomeResourcesRemain", "waiting for the workspaces below it")
+		outside, _ := t.teardown.Get(pass, workspace.Spec.Cluster)
+		setCondition(workspace, tenancyv1alpha1.WorkspaceContentDeleted, metav1.ConditionFalse, "SomeResourcesRemain", "waiting for "+cmp.Or(outside, "the workspaces below it"))
 	}
 	return reconcile.Stall(errors.New("the workspace is not gone yet"))
 }

@@ -94,6 +94,8 @@ func TestCredentialsAreSetUpPlannedListedRotatedAndRevoked(t *testing.T) {
 	contains(t, s.atoll("credentials", "plan"), "Changes in the cloud: 0.")
 	contains(t, s.atoll("credentials", "list", "-o", "wide"), "<workspace>", "Provisioned", "Mint", user)
 
+	equal(t, "the root's type", s.in("kube-system").get("secret/cloudaccount-default", ".type"), "credentials.atoll.dev/root")
+
 	s.tryAtoll("credentials", "rotate", "other").fails(t, "there is no credentialsrequest other")
 	s.atoll("credentials", "rotate", "web", "--wait")
 	equal(t, "the users of the old key and the new", [2]string{cloud.Holder(first), cloud.Holder(s.credential(awsKeyField))}, [2]string{"", user})
@@ -116,6 +118,7 @@ func TestAnAuthorGetsNoMoreThroughCredentialsThanTheyHave(t *testing.T) {
 	dev.tryApply(request).fails(t, "credentialsrequests", "forbidden")
 	dev.tryAtoll("credentials", "plan", "-f", savedAs(t, "request.yaml", request)).fails(t, "forbidden")
 	dev.tryAtoll("credentials", "list").fails(t, "forbidden")
+	dev.atoll("credentials", "list", "-n", "default")
 	dev.tryApply(documents(cloudAccountYAML("azure", "platform: Azure, secretRef: {namespace: kube-system, name: root}"))).fails(t, "the right to get the secret kube-system/root")
 
 	s.kubectl("create", "role", "requests", "--verb", "*", "--resource", "credentialsrequests")
@@ -195,6 +198,43 @@ func TestAnOldKeyStaysUntilEveryMemberThatUsesItHasTheNewOne(t *testing.T) {
 			equal(t, "whether the member's key works", cloud.Holder(p.eu.credential(awsKeyField)) != "", true)
 		})
 	}
+}
+
+func TestARootStaysHomeAKeySkipsTheStagesAndBothEndWithTheWorkspace(t *testing.T) {
+	t.Parallel()
+	parent := newWorkspace(t)
+	s, member, cloud := parent.child("team"), parent.child("member"), cloudtest.NewAWS(t)
+	s.atoll("cluster", "join", "eu-1", "--member-kubeconfig", member.kubeconfig)
+	s.kubectl("create", "secret", "generic", "root", "--from-literal", awsKeyField+"="+cloudtest.RootKeyID, "--from-literal", "aws_secret_access_key="+cloudtest.RootSecretKey)
+	s.apply(documents(requestYAML("web", "default", readsS3), passwordYAML("first"), stagedYAML("", ", resources: [{kind: Secret}]")))
+	s.awaitPhase("Complete")
+	member.get("secret/root", ".data")
+
+	s.atoll("credentials", "setup", "--platform", "AWS", "--secret", "default/root", "--endpoint", "iam="+cloud.URL+",sts="+cloud.URL)
+	member.awaitGone("secret/root")
+	contains(t, s.atoll("why", "secret/root"), "root credentials")
+	member.awaitField("secret/cloud", ".type", "Opaque")
+	first := member.credential(awsKeyField)
+
+	s.atoll("rollout", "pause", "app")
+	s.apply(passwordYAML("second"))
+	s.atoll("credentials", "rotate", "web", "--wait")
+	equal(t, "whether the old key and the member's work", [2]bool{cloud.Holder(first) != "", cloud.Holder(member.credential(awsKeyField)) != ""}, [2]bool{false, true})
+	s.atoll("rollout", "resume", "app")
+	member.awaitField("secret/login", ".data.password", base64.StdEncoding.EncodeToString([]byte("second")))
+	s.atoll("rollout", "undo", "app", "--to-revision", "1")
+	member.awaitField("secret/login", ".data.password", base64.StdEncoding.EncodeToString([]byte("first")))
+	s.awaitPhase("RolledBack")
+	equal(t, "whether the member's key works after an undo", cloud.Holder(member.credential(awsKeyField)) != "", true)
+	member.lacks("secret/root")
+
+	cloud.Intercept(func(string) cloudtest.Verdict { return cloudtest.Deny })
+	parent.kubectl("delete", "workspace", "team", "--wait=false")
+	parent.awaitField("workspace/team", `.status.conditions[?(@.type=="WorkspaceContentDeleted")].message`,
+		`waiting for its cloud identities to be revoked (1 left); "atoll credentials list" in it shows them`)
+	cloud.Intercept(nil)
+	parent.awaitGone("workspace/team")
+	equal(t, "what is left in the cloud", len(cloud.Contents()), 0)
 }
 
 func TestAMemberNeedsARoleOrASuppliedSecretAndTheHubCanMakeTheRole(t *testing.T) {

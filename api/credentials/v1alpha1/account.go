@@ -13,6 +13,8 @@ const (
 	IdentityAnnotation = "credentials.atoll.dev/identity"
 	// KeysAnnotation lists the keys of that Secret which the hub wrote. It leaves the others.
 	KeysAnnotation = "credentials.atoll.dev/keys"
+	// RootSecretType marks a Secret as root credentials, which no Placement delivers even while no account names it.
+	RootSecretType = "credentials.atoll.dev/root"
 )
 
 // Conditions of a CloudAccount.

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"gopkg.in/ini.v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/resource"
@@ -62,9 +63,12 @@ func ReadRoot(platform credentialsv1.Platform, path, profile string) (map[string
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), corev1.MaxSecretSize+1))
 	if err != nil {
 		return nil, err
+	}
+	if len(text) > corev1.MaxSecretSize {
+		return nil, fmt.Errorf("%s is larger than the 1 MiB that a Secret holds", path)
 	}
 	var data map[string][]byte
 	switch platform {

@@ -23,6 +23,7 @@ func TestARootIsReadFromFilesAsToolsSaveThemOrRefusedWithoutItsContent(t *testin
 		{credentialsv1.AWS, "credentials", "[default]\nse/c+ret\n", "not an AWS credentials file"},
 		{credentialsv1.Azure, "sp.json", "\ufeff" + `{"clientId": "ID", "clientSecret": "se/c+ret", "tenantId": "t", "subscriptionId": "s"}`, ""},
 		{credentialsv1.Azure, "sp.json", `{"appId": "ID", "password": "se/c+ret"}`, "needs clientId"},
+		{credentialsv1.OpenStack, "clouds.yaml", strings.Repeat("#", 1<<20+1), "larger than the 1 MiB"},
 		{credentialsv1.GCP, "key.json", "{\n\"private_key\": se/c+ret}", "line 2 is not valid JSON"},
 	} {
 		path := filepath.Join(t.TempDir(), c.file)
@@ -32,7 +33,7 @@ func TestARootIsReadFromFilesAsToolsSaveThemOrRefusedWithoutItsContent(t *testin
 		data, err := ReadRoot(c.platform, path, "default")
 		got := string(data["aws_access_key_id"]) + string(data["azure_client_id"]) + " " + string(data["aws_secret_access_key"]) + string(data["azure_client_secret"])
 		if c.problem == "" && got != "ID se/c+ret" || c.problem != "" && (err == nil || !strings.Contains(err.Error(), c.problem) || strings.Contains(err.Error(), "c+ret")) {
-			t.Errorf("%q: got %q and the error %v", c.text, got, err)
+			t.Errorf("%.200q: got %q and the error %v", c.text, got, err)
 		}
 	}
 }

@@ -118,7 +118,8 @@ func (s *Setup) storeRoot(ctx context.Context, ref fleetv1.SecretReference, data
 	secrets := s.workspace.Kube.CoreV1().Secrets(ref.Namespace)
 	before, err := secrets.Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		if _, err = secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Data: data}, metav1.CreateOptions{}); err == nil {
+		root := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Type: credentialsv1.RootSecretType, Data: data}
+		if _, err = secrets.Create(ctx, root, metav1.CreateOptions{}); err == nil {
 			s.undo = append(s.undo, func(ctx context.Context) error { return secrets.Delete(ctx, ref.Name, metav1.DeleteOptions{}) })
 		}
 		return err

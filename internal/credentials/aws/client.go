@@ -25,6 +25,7 @@ const (
 	noSuchEntity  = "NoSuchEntity"
 	alreadyExists = "EntityAlreadyExists"
 	accessDenied  = "AccessDenied"
+	invalidInput  = "InvalidInput"
 	unknownKey    = "InvalidClientTokenId"
 	badSignature  = "SignatureDoesNotMatch"
 )
@@ -136,6 +137,7 @@ type paginator[Page any] interface {
 // all returns the items of every page.
 func all[Page, Item any](ctx context.Context, pages paginator[Page], items func(Page) []Item) ([]Item, error) {
 	var list []Item
+	ctx = cloud.Paged(ctx)
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {

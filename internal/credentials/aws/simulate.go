@@ -56,17 +56,7 @@ func (c *client) simulate(ctx context.Context, statements []statement) ([]string
 		if s.Effect != allow {
 			continue
 		}
-		input := &iam.SimulatePrincipalPolicyInput{
-			PolicySourceArn: new(caller.String()),
-			ActionNames:     s.Action,
-			ContextEntries:  []types.ContextEntry{{ContextKeyName: new("aws:RequestedRegion"), ContextKeyType: types.ContextKeyTypeEnumString, ContextKeyValues: []string{c.region}}},
-		}
-		if s.Resource != "*" {
-			input.ResourceArns = []string{s.Resource}
-		}
-		results, err := all(ctx, iam.NewSimulatePrincipalPolicyPaginator(c.iam, input), func(page *iam.SimulatePrincipalPolicyOutput) []types.EvaluationResult {
-			return page.EvaluationResults
-		})
+		results, err := c.evaluate(ctx, caller, s)
 		if cloud.IsPassing(err) {
 			return nil, err
 		}
@@ -81,6 +71,33 @@ func (c *client) simulate(ctx context.Context, statements []statement) ([]string
 	}
 	slices.Sort(denied)
 	return slices.Compact(denied), nil
+}
+
+// evaluate simulates one statement. IAM refuses to simulate some actions together, and does not document
+// which, so those of a call that it refuses are tried in halves.
+func (c *client) evaluate(ctx context.Context, caller arn.ARN, s statement) ([]types.EvaluationResult, error) {
+	input := &iam.SimulatePrincipalPolicyInput{
+		PolicySourceArn: new(caller.String()),
+		ActionNames:     s.Action,
+		ContextEntries:  []types.ContextEntry{{ContextKeyName: new("aws:RequestedRegion"), ContextKeyType: types.ContextKeyTypeEnumString, ContextKeyValues: []string{c.region}}},
+	}
+	if s.Resource != "*" {
+		input.ResourceArns = []string{s.Resource}
+	}
+	results, err := all(ctx, iam.NewSimulatePrincipalPolicyPaginator(c.iam, input), func(page *iam.SimulatePrincipalPolicyOutput) []types.EvaluationResult {
+		return page.EvaluationResults
+	})
+	if !cloud.HasCode(err, invalidInput) || len(s.Action) == 1 {
+		return results, err
+	}
+	for s.Action = range slices.Chunk(s.Action, (len(s.Action)+1)/2) {
+		half, err := c.evaluate(ctx, caller, s)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, half...)
+	}
+	return results, nil
 }
 
 // isDenied leaves out the denials that the simulator is known to get wrong: those of an organization's

@@ -94,7 +94,7 @@ func (c *client) Revoke(ctx context.Context, changes *cloud.Changes, identity cl
 		return err
 	}
 	for _, key := range keys {
-		if err := changes.Make(func() error { return c.DeleteKey(ctx, identity, key) }, "delete a key of %s", identity.Name); err != nil {
+		if err := changes.Make(func() error { return c.DeleteKey(ctx, identity, key.ID) }, "delete a key of %s", identity.Name); err != nil {
 			return err
 		}
 	}
@@ -104,7 +104,7 @@ func (c *client) Revoke(ctx context.Context, changes *cloud.Changes, identity cl
 	return changes.Make(call(ctx, c.iam.DeleteUser, iam.DeleteUserInput{UserName: &identity.Name}, noSuchEntity), "delete IAM user %s", identity.Name)
 }
 
-func (c *client) Keys(ctx context.Context, identity cloud.Identity) ([]string, error) {
+func (c *client) Keys(ctx context.Context, identity cloud.Identity) ([]cloud.ListedKey, error) {
 	user, err := c.getUser(ctx, &identity.Name)
 	if err != nil {
 		return nil, err
@@ -115,12 +115,12 @@ func (c *client) Keys(ctx context.Context, identity cloud.Identity) ([]string, e
 	return c.listKeys(ctx, identity)
 }
 
-func (c *client) listKeys(ctx context.Context, identity cloud.Identity) ([]string, error) {
-	return all(ctx, iam.NewListAccessKeysPaginator(c.iam, &iam.ListAccessKeysInput{UserName: &identity.Name}), func(page *iam.ListAccessKeysOutput) (ids []string) {
+func (c *client) listKeys(ctx context.Context, identity cloud.Identity) ([]cloud.ListedKey, error) {
+	return all(ctx, iam.NewListAccessKeysPaginator(c.iam, &iam.ListAccessKeysInput{UserName: &identity.Name}), func(page *iam.ListAccessKeysOutput) (keys []cloud.ListedKey) {
 		for _, key := range page.AccessKeyMetadata {
-			ids = append(ids, sdk.ToString(key.AccessKeyId))
+			keys = append(keys, cloud.ListedKey{ID: sdk.ToString(key.AccessKeyId), Disabled: key.Status == types.StatusTypeInactive})
 		}
-		return ids
+		return keys
 	})
 }
 

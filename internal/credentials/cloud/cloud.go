@@ -84,17 +84,24 @@ type Key struct {
 	Data Data   `json:"data"`
 }
 
+// ListedKey is what the cloud tells of a Key later. One that is Disabled no longer authenticates.
+type ListedKey struct {
+	ID       string
+	Disabled bool
+}
+
 // Client makes identities in one account. It is safe for concurrent use.
 type Client interface {
-	// CanMint reports whether the root credentials have all that the methods below need.
+	// CanMint reports whether the root credentials may make identities and keys. Those that may not are
+	// handed out, so it asks for no more than OpenShift does.
 	CanMint(context.Context) (bool, error)
 	// Grant makes the identity if it is missing, and gives it just the permissions that it asks for.
 	Grant(context.Context, *Changes, Identity) (Grant, error)
 	// Revoke removes all that Grant and CreateKey made.
 	Revoke(context.Context, *Changes, Identity) error
-	// Keys returns the IDs of the identity's keys. It fails unless the identity is ours, so it comes
-	// before CreateKey and DeleteKey.
-	Keys(context.Context, Identity) ([]string, error)
+	// Keys lists the identity's keys. It fails unless the identity is ours, so it comes before CreateKey
+	// and DeleteKey.
+	Keys(context.Context, Identity) ([]ListedKey, error)
 	CreateKey(context.Context, Identity) (Key, error)
 	DeleteKey(ctx context.Context, identity Identity, id string) error
 	// Authenticate returns nil if the cloud knows a key.

@@ -75,6 +75,8 @@ func Unanswered(call string, err error) *Error {
 	failure := &Error{Call: call, Message: "the endpoint's answer is not one of this cloud's API"}
 	if refused, ok := errors.AsType[*egress.RefusedError](err); ok {
 		failure.Message = refused.Error()
+	} else if errors.Is(err, errTooLong) {
+		failure.Message = errTooLong.Error()
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		failure.Message = "the endpoint did not answer in time"
 	} else if lookup, ok := errors.AsType[*net.DNSError](err); ok {

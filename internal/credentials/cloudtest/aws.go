@@ -110,7 +110,7 @@ func (a *AWS) Holder(key string) (user string) {
 
 func (a *AWS) holder(key string) string {
 	for name, user := range a.Users {
-		if slices.Contains(user.Keys, key) {
+		if slices.Contains(user.Keys, key) && !slices.Contains(a.Disabled, key) {
 			return name
 		}
 	}
@@ -229,7 +229,7 @@ func (a *AWS) act(action string, form url.Values) (string, *refusal) {
 	case action == "GetUser" && !form.Has("UserName"):
 		return describe("User", "root-user", &Principal{Boundary: a.Boundary}), nil
 	case action == "SimulatePrincipalPolicy":
-		return a.simulate(form), nil
+		return a.simulate(form)
 	case action == "ListRoles":
 		var roles []string
 		for _, name := range slices.Sorted(maps.Keys(a.Roles)) {
@@ -247,16 +247,20 @@ func (a *AWS) act(action string, form url.Values) (string, *refusal) {
 	}
 }
 
-func (a *AWS) simulate(form url.Values) string {
+func (a *AWS) simulate(form url.Values) (string, *refusal) {
 	var results []string
-	for _, action := range listIn(form, "ActionNames", "") {
+	actions := listIn(form, "ActionNames", "")
+	for _, action := range actions {
+		if form.Has("ResourceArns.member.1") && strings.Contains(action, "*") != strings.Contains(actions[0], "*") {
+			return "", &refusal{http.StatusBadRequest, "InvalidInput", "These actions cannot be simulated together."}
+		}
 		decision := "implicitDeny"
 		if slices.ContainsFunc(a.RootMay, func(pattern string) bool { matches, _ := path.Match(pattern, action); return matches }) {
 			decision = "allowed"
 		}
 		results = append(results, text("EvalActionName", action)+text("EvalDecision", decision))
 	}
-	return paged("EvaluationResults", results, form)
+	return paged("EvaluationResults", results, form), nil
 }
 
 func describe(kind, name string, p *Principal) string {
@@ -365,7 +369,11 @@ func (a *AWS) actOnKeys(user *Principal, action string, form url.Values) (string
 	case "ListAccessKeys":
 		var items []string
 		for _, id := range user.Keys {
-			items = append(items, text("AccessKeyId", id))
+			status := "Active"
+			if slices.Contains(a.Disabled, id) {
+				status = "Inactive"
+			}
+			items = append(items, text("AccessKeyId", id)+text("Status", status))
 		}
 		return paged("AccessKeyMetadata", items, form), nil
 	default:

@@ -42,8 +42,8 @@ type GCP struct {
 	// Etag is that of the project's policy.
 	Etag    string
 	Enabled []string
-	// RootMints is whether the root is said to have the permissions that it asks about.
-	RootMints bool
+	// RootLacks are the permissions that the root is said not to have, if it asks.
+	RootLacks []string
 
 	key      *rsa.PrivateKey
 	pem      []byte
@@ -53,7 +53,7 @@ type GCP struct {
 // NewGCP starts a project with one predefined role, roles/dns.admin, and some APIs enabled.
 func NewGCP(t testing.TB) *GCP {
 	g := &GCP{
-		Accounts: map[string]*iam.ServiceAccount{}, Keys: map[string][]string{rootEmail: {"root-key"}}, Etag: "first", RootMints: true,
+		Accounts: map[string]*iam.ServiceAccount{}, Keys: map[string][]string{rootEmail: {"root-key"}}, Etag: "first",
 		Roles:    map[string]*iam.Role{"roles/dns.admin": {IncludedPermissions: []string{"dns.changes.create", "resourcemanager.projects.get"}}},
 		Enabled:  []string{"iam", "compute", "cloudresourcemanager", "dns"},
 		unspread: map[string]int{},
@@ -118,7 +118,7 @@ func (g *GCP) Granted(file []byte) (permissions []string) {
 	g.Do(func() {
 		for _, binding := range g.Bindings {
 			if role := g.Roles[binding.Role]; slices.Contains(binding.Members, "serviceAccount:"+key.Email) && !role.Deleted &&
-				slices.Contains(g.Keys[key.Email], key.ID) && g.unspread[key.ID] == 0 {
+				slices.Contains(g.Keys[key.Email], key.ID) && !slices.Contains(g.Disabled, key.ID) && g.unspread[key.ID] == 0 {
 				permissions = append(permissions, role.IncludedPermissions...)
 			}
 		}
@@ -210,10 +210,9 @@ func (g *GCP) token(r *http.Request) (any, *refusal) {
 }
 
 func (g *GCP) testPermissions(r *http.Request) (any, *refusal) {
-	if !g.RootMints {
-		return struct{}{}, nil
-	}
-	return body[projects.TestIamPermissionsResponse](r), nil
+	answer := body[projects.TestIamPermissionsResponse](r)
+	answer.Permissions = slices.DeleteFunc(answer.Permissions, func(permission string) bool { return slices.Contains(g.RootLacks, permission) })
+	return answer, nil
 }
 
 // getPolicy leaves out conditions unless version 3 is asked for, so a client that does not ask loses them.
@@ -288,7 +287,7 @@ func (g *GCP) listKeys(email string, r *http.Request) (any, *refusal) {
 	}
 	var list iam.ListServiceAccountKeysResponse
 	for _, id := range ids {
-		list.Keys = append(list.Keys, &iam.ServiceAccountKey{Name: project + "/serviceAccounts/" + email + "/keys/" + id})
+		list.Keys = append(list.Keys, &iam.ServiceAccountKey{Name: project + "/serviceAccounts/" + email + "/keys/" + id, Disabled: slices.Contains(g.Disabled, id)})
 	}
 	return list, nil
 }

@@ -34,6 +34,8 @@ type Server struct {
 	URL string
 	// Lag is how many times a new key is refused before it works.
 	Lag int
+	// Disabled are the IDs of keys that are listed, and do not work.
+	Disabled []string
 
 	mu    sync.Mutex
 	hook  Hook

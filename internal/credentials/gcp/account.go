@@ -101,7 +101,7 @@ func (c *client) Revoke(ctx context.Context, changes *cloud.Changes, identity cl
 	}, "delete service account %s", c.email(identity))
 }
 
-func (c *client) Keys(ctx context.Context, identity cloud.Identity) ([]string, error) {
+func (c *client) Keys(ctx context.Context, identity cloud.Identity) ([]cloud.ListedKey, error) {
 	account, err := c.getAccount(ctx, identity)
 	if err != nil {
 		return nil, err
@@ -113,11 +113,11 @@ func (c *client) Keys(ctx context.Context, identity cloud.Identity) ([]string, e
 	if err != nil {
 		return nil, explain("keys.list", err)
 	}
-	var ids []string
+	var keys []cloud.ListedKey
 	for _, key := range answer.Keys {
-		ids = append(ids, path.Base(key.Name))
+		keys = append(keys, cloud.ListedKey{ID: path.Base(key.Name), Disabled: key.Disabled})
 	}
-	return ids, nil
+	return keys, nil
 }
 
 func (c *client) CreateKey(ctx context.Context, identity cloud.Identity) (cloud.Key, error) {

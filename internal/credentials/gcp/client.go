@@ -130,9 +130,8 @@ func explain(call string, err error, harmless ...string) error {
 func (c *client) CanMint(ctx context.Context) (bool, error) {
 	needed := []string{
 		"iam.serviceAccounts.create", "iam.serviceAccounts.delete", "iam.serviceAccounts.get",
-		"iam.serviceAccountKeys.create", "iam.serviceAccountKeys.delete", "iam.serviceAccountKeys.list",
-		"iam.roles.create", "iam.roles.delete", "iam.roles.get", "iam.roles.undelete", "iam.roles.update",
-		"resourcemanager.projects.getIamPolicy", "resourcemanager.projects.setIamPolicy", "serviceusage.services.list",
+		"iam.serviceAccountKeys.create", "iam.serviceAccountKeys.delete",
+		"resourcemanager.projects.getIamPolicy", "resourcemanager.projects.setIamPolicy",
 	}
 	answer, err := c.projects.Projects.TestIamPermissions(c.project, &projects.TestIamPermissionsRequest{Permissions: needed}).Context(ctx).Do()
 	if err != nil {

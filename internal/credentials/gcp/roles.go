@@ -152,7 +152,7 @@ func (c *client) checkServices(ctx context.Context, spec requestv1.GCPProviderSp
 		}
 		disabled.Insert(service + ".googleapis.com")
 	}
-	err := c.usage.Services.List("projects/"+c.project).Filter("state:ENABLED").PageSize(200).Pages(ctx, func(page *serviceusage.ListServicesResponse) error {
+	err := c.usage.Services.List("projects/"+c.project).Filter("state:ENABLED").PageSize(200).Pages(cloud.Paged(ctx), func(page *serviceusage.ListServicesResponse) error {
 		for _, service := range page.Services {
 			disabled.Delete(path.Base(service.Name))
 		}

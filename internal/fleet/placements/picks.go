@@ -1,15 +1,15 @@
 package placements
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	requestv1 "github.com/atoll-dev/atoll/api/cloudcredential/v1"
-	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/helm"
@@ -150,28 +150,28 @@ func (f *Feature) pickOf(pass *reconcile.Pass, kind catalog.Kind, key store.Key,
 		replicas: f.replicasPath(pass, key.Workspace, kind),
 		hook:     meta.GetAnnotations()[helm.HookAnnotation] != "",
 	}
+	var custody delivery.Custody
 	switch kind.GroupKind().String() {
 	case "Secret":
-		candidate.MemberToken, candidate.PlacedRequest = f.tokenUsers.Has(pass, key), f.placedRequestOf(pass, key.Workspace, meta)
+		var kept bool
+		custody, kept = f.custodyOf(pass, key.Workspace, p.object)
+		candidate.MemberToken, p.hook = f.tokenUsers.Has(pass, key), p.hook || kept
 	case "Endpoints":
 		service, ok := f.services.Get(pass, key)
 		candidate.Selected = ok && len(service.Spec.Selector) > 0
 	case "Job.batch":
 		p.once = meta.GetAnnotations()[fleetv1.RunOnceAnnotation] == "true"
 	}
-	p.exclusion = selection.Exclude(candidate)
+	p.exclusion = cmp.Or(selection.Exclusion{Why: custody.Retained, Routine: custody.Routine}, selection.Exclude(candidate))
 	return p
 }
 
-// placedRequestOf returns the name of the CredentialsRequest that made a Secret, if a placement selects it.
-func (f *Feature) placedRequestOf(pass *reconcile.Pass, workspace string, secret metav1.Object) string {
-	mark := secret.GetAnnotations()[requestv1.RequestMark]
-	namespace, name, _ := strings.Cut(mark, "/")
-	request := delivery.Subject{Workspace: workspace, Object: delivery.ObjectID{GroupKind: requestv1.RequestKind.GroupKind(), Namespace: namespace, Name: name}}
-	if secret.GetAnnotations()[credentialsv1.IdentityAnnotation] == "" || len(f.delivery.SelectionsOf(pass, request)) == 0 {
-		return ""
+// custodyOf returns what the feature that looks after an object says of it, if one does.
+func (f *Feature) custodyOf(pass *reconcile.Pass, workspace string, object delivery.ObjectID) (delivery.Custody, bool) {
+	if object.GroupKind != (schema.GroupKind{Kind: "Secret"}) {
+		return delivery.Custody{}, false
 	}
-	return mark
+	return f.delivery.Custodies.Get(pass, delivery.Subject{Workspace: workspace, Object: object})
 }
 
 func (f *Feature) replicasPath(pass *reconcile.Pass, workspace string, kind catalog.Kind) []string {

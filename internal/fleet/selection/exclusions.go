@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/fleet/helm"
@@ -26,8 +27,6 @@ type Candidate struct {
 	// SecretType is that of a Secret, and MemberToken is set if a Cluster names it.
 	SecretType  corev1.SecretType
 	MemberToken bool
-	// PlacedRequest names the CredentialsRequest that made a Secret, if that is placed itself.
-	PlacedRequest string
 	// Selected is set on Endpoints whose Service has a selector.
 	Selected bool
 }
@@ -52,6 +51,8 @@ func Exclude(c Candidate) Exclusion {
 		return Exclusion{Why: "it is built into every cluster", Routine: true}
 	case c.MemberToken || c.SecretType == fleetv1.MemberTokenSecretType:
 		return Exclusion{Why: "it holds a member's token"}
+	case c.SecretType == credentialsv1.RootSecretType:
+		return Exclusion{Why: "it holds a cloud account's root credentials"}
 	case c.Object.GetAnnotations()[fleetv1.ImportedAnnotation] != "":
 		return Exclusion{Why: "it was imported from cluster " + c.Object.GetAnnotations()[fleetv1.ImportedAnnotation] + ", and members install it themselves", Routine: true}
 	case owner != nil:
@@ -74,8 +75,6 @@ func routine(c Candidate) string {
 		return "it is about the cluster that it is in"
 	case slices.Contains([]string{"Event", "Event.events.k8s.io", "Lease.coordination.k8s.io"}, c.Kind.String()):
 		return "events and leases are about the cluster that they are in"
-	case c.PlacedRequest != "":
-		return "each cluster gets its own credentials from credentialsrequest " + c.PlacedRequest
 	case c.SecretType == helm.SecretType:
 		return "it is Helm's record of a release in this workspace"
 	}

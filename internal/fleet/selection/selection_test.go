@@ -165,6 +165,7 @@ func TestWhatBelongsToOneClusterIsNeverDelivered(t *testing.T) {
 		{kind: "Service", object: metav1.ObjectMeta{Namespace: "default", Name: "kubernetes"}, want: told},
 		{kind: "Endpoints", facts: selection.Candidate{Selected: true}, want: told},
 		{kind: "Secret", facts: selection.Candidate{MemberToken: true}, want: told},
+		{kind: "Secret", facts: selection.Candidate{SecretType: "credentials.atoll.dev/root"}, want: told},
 		{kind: "Secret", facts: selection.Candidate{SecretType: fleetv1.MemberTokenSecretType}, want: told},
 		{kind: "Pod", object: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Controller: new(true)}}}, want: told},
 		{kind: "ConfigMap", object: cameFrom("here,elsewhere"), want: told},
