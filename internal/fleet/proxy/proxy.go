@@ -13,11 +13,13 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apiserver/pkg/audit"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -49,7 +51,15 @@ func New(r *reconcile.Runtime, members *member.Table, a authorizer.Authorizer) *
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	relay.Handler(p.serve).ServeHTTP(w, r)
+	err := p.serve(w, r)
+	if err == nil {
+		return
+	}
+	// kubectl begins with discovery, of whose failure it shows the warnings and not the message.
+	if warning, bad := utilnet.NewWarningHeader(299, "", err.Error()); bad == nil && strings.HasSuffix(r.URL.Path, "/proxy/api") {
+		w.Header().Add("Warning", warning)
+	}
+	relay.Fail(w, err)
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) error {
