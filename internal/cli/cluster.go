@@ -81,6 +81,9 @@ func clusterEndpoint(cluster fleetv1.Cluster) string {
 	if cluster.Spec.Agent != nil {
 		return "<agent>"
 	}
+	if cluster.Spec.GrantedBy != "" {
+		return "<granted by " + cluster.Spec.GrantedBy + ">"
+	}
 	return cluster.Spec.Connection.Endpoint
 }
 

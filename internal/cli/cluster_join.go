@@ -53,6 +53,8 @@ func newJoinCommand(s *session) *cobra.Command {
 		Long: `Check both sides, create a service account on the member, give its token to the hub, and wait until the
 hub has reached the member. Your own credentials stay on this machine.
 
+With --namespaces, for someone who holds only those, the account has Roles there and nothing else.
+
 With --agent, for a member that the hub cannot dial, install an agent there that dials the hub. The hub then
 gets no token.
 
@@ -66,7 +68,8 @@ and keeps labels and copies.`,
 	flags := cmd.Flags()
 	flags.StringVar(&c.options.Endpoint, "endpoint", "", "The member's URL as the hub reaches it, if not the kubeconfig's")
 	flags.StringSliceVar(&c.labels, "label", nil, "A label for the cluster, as KEY=VALUE; may be repeated")
-	flags.StringVar(&c.options.ClusterRole, "cluster-role", "", "The hub's role on the member (default: that of the last join, else cluster-admin)")
+	flags.StringVar(&c.options.ClusterRole, "cluster-role", "", "The hub's role on the member (default: that of the last join, else cluster-admin, or admin with --namespaces)")
+	flags.StringSliceVar(&c.options.Namespaces, "namespaces", nil, "Use only these namespaces of the member, and need and grant rights only in them (default: those of the last join, else all)")
 	flags.DurationVar(&c.options.Timeout, "timeout", 0, "How long to wait for the hub to reach the member (default 30s, or 3m with --agent)")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "Check both sides and say what would be done, without changing either")
 	c.agent.addTo(cmd)
@@ -77,6 +80,9 @@ and keeps labels and copies.`,
 func (c *clusterJoin) run(cmd *cobra.Command, args []string) error {
 	if err := c.complete(args[0]); err != nil {
 		return err
+	}
+	if cmd.Flags().Changed("namespaces") && len(c.options.Namespaces) == 0 {
+		return errors.New("--namespaces is empty; list some, or leave it out to join the whole cluster")
 	}
 	var err error
 	if c.options.Agent, err = c.agent.load(cmd); err != nil {
@@ -102,7 +108,7 @@ func (c *clusterJoin) run(cmd *cobra.Command, args []string) error {
 		return c.output.report(cmd.OutOrStdout(), cluster, "cluster %s added to workspace %s; its agent has until %s to connect",
 			cluster.Name, current.Path, cluster.Spec.Agent.TokenExpires.Format(time.RFC3339))
 	}
-	return c.output.report(cmd.OutOrStdout(), cluster, "cluster %s joined to workspace %s; the hub acts there as %s", cluster.Name, current.Path, plan.ClusterRole)
+	return c.output.report(cmd.OutOrStdout(), cluster, "cluster %s joined to workspace %s; the hub acts there as %s", cluster.Name, current.Path, plan.DescribeRole())
 }
 
 func (c *clusterJoin) complete(name string) (err error) {

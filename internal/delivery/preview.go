@@ -43,6 +43,9 @@ func (e *Engine) Preview(pass *reconcile.Pass, c Copy, want Want, order Order) (
 	if want.Manifest == nil {
 		return Preview{Obstacle: pending("is held as it is").For(WantKey{}, want).Message}, nil
 	}
+	if s.member.Scope != nil && (c.Object.IsNamespace() || !s.member.Scope.Has(c.Object.Home())) {
+		return s.previewBeyondScope(), nil
+	}
 	live, err := s.client().get(c.Object.Name)
 	var p Preview
 	switch {
@@ -137,7 +140,7 @@ func (s *sending) heldNow(live *member.Object) string {
 	if unknown == nil {
 		return why
 	}
-	namespace, _ := client{ctx: s.pass, member: s.member, kind: namespacesQuery(s.copy.Cluster).Kind}.get(s.copy.Object.Namespace)
+	namespace, _ := client{ctx: s.pass, member: s.member, kind: NamespacesQuery(s.copy.Cluster).Kind}.get(s.copy.Object.Namespace)
 	return heldWith(namespace)
 }
 

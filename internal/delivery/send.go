@@ -84,6 +84,10 @@ func (s *sending) deliver(bids []bid) (Observation, error) {
 		return s.unseen(member.ErrUnsynced), nil
 	case s.want.Manifest == nil:
 		return s.watchOnly(), nil
+	case !s.member.Scope.Has(s.copy.Object.Home()):
+		return s.outOfScope(), nil
+	case s.member.Scope != nil && s.copy.Object.IsNamespace():
+		return s.providedNamespace(), nil
 	case s.cameFromMember():
 		return Observation{State: Delivered, Healthy: true, Notes: []string{"came from that cluster, and is not sent back"}}, nil
 	case !s.isRecorded(bids):
@@ -161,6 +165,8 @@ func (s *sending) withheld(what string, live *member.Object) (Observation, error
 		return Observation{State: Suspended, Message: what + ", because " + s.order.Name + " is suspended"}, nil
 	case unknown != nil:
 		return s.cannotWatch("namespaces", unknown), nil
+	case s.obstacle().State != "":
+		return s.obstacle(), nil
 	case s.history.hash == s.want.Hash():
 		// A repair waits for nothing.
 		return Observation{}, nil

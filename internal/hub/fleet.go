@@ -2,13 +2,16 @@ package hub
 
 import (
 	"github.com/atoll-dev/atoll/internal/fleet/clusters"
+	"github.com/atoll-dev/atoll/internal/fleet/grants"
 	"github.com/atoll-dev/atoll/internal/fleet/placements"
 	"github.com/atoll-dev/atoll/internal/fleet/rollouts"
 	"github.com/atoll-dev/atoll/internal/server/authn"
 )
 
 func (w *wiring) addFleet() {
-	w.addMemberRoutes(clusters.Register(w.Runtime, w.Dialer, w.members))
+	granted := grants.Register(w.Runtime, w.api.Directory, w.members, w.delivery)
+	w.admit(granted.Admission(authn.IsHub))
+	w.addMemberRoutes(clusters.Register(w.Runtime, w.Dialer, w.members, granted.Members))
 	staged := rollouts.Register(w.Runtime, w.members, w.delivery)
 	w.route(staged.Routes(w.api.Authorizer))
 	w.admit(rollouts.NewAdmission(authn.IsHub))

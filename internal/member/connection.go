@@ -23,6 +23,8 @@ type Address struct {
 	ServerName string
 	// Agent is set, and none of the above, if the member's agent dials the hub. It tells one join from the next.
 	Agent string
+	// KnownBy is the namespace whose UID is the member's ID. Empty means kube-system.
+	KnownBy string
 }
 
 // String names the member in a message.
@@ -49,6 +51,9 @@ type Connection struct {
 	cancel    context.CancelFunc
 	wake      chan struct{} // asks for a probe now
 	stopped   chan struct{} // closed when the last probe has ended
+	// pool is the semaphore that its borrowers share. borrowing is set only on a view that As made.
+	pool      chan struct{}
+	borrowing *borrowing
 
 	mu         sync.RWMutex
 	credential Credential
@@ -64,6 +69,7 @@ func Connect(ctx context.Context, dialer *egress.Dialer, address Address, creden
 		changed:    changed,
 		wake:       make(chan struct{}, 1),
 		stopped:    make(chan struct{}),
+		pool:       make(chan struct{}, pooledRequests),
 		credential: credential,
 	}
 	c.ctx, c.cancel = context.WithCancel(ctx)
@@ -81,7 +87,9 @@ func Connect(ctx context.Context, dialer *egress.Dialer, address Address, creden
 // Close ends the Connection and every request on it.
 func (c *Connection) Close() {
 	c.cancel()
-	<-c.stopped
+	if c.borrowing == nil {
+		<-c.stopped
+	}
 }
 
 // Context ends when the Connection does. Whatever is built on the Connection should live by it.
@@ -136,6 +144,9 @@ var ErrUnavailable = errors.New("the member is unavailable")
 
 // RoundTrip sends req with the member's token. It implements http.RoundTripper.
 func (c *Connection) RoundTrip(req *http.Request) (*http.Response, error) {
+	if c.borrowing != nil {
+		return c.sendBorrowed(req)
+	}
 	token, err := c.admit()
 	if err != nil {
 		if req.Body != nil {

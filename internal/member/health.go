@@ -10,7 +10,7 @@ import (
 type Health struct {
 	// CredentialVersion is the Version of the Credential that the probe used.
 	CredentialVersion string
-	// ID is the UID of the kube-system namespace that the endpoint answered with.
+	// ID is the UID of the namespace, as a rule kube-system, that the endpoint answered with.
 	ID                string
 	KubernetesVersion string
 	AgentVersion      string
@@ -85,7 +85,7 @@ func (c *Connection) check() Health {
 		return throughAgent(line, health, err)
 	}
 	if err != nil {
-		health.Fault, health.Message = diagnose(c.address.Endpoint, err)
+		health.Fault, health.Message = diagnose(c.address, err)
 	}
 	return health
 }

@@ -1,19 +1,23 @@
 package member
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// Query names the objects of one kind on one member that one watch follows.
+// Query names some objects of one kind on one member, of those in the Member's Scope.
 type Query struct {
 	Cluster store.Key
 	Kind    Kind
 	// Namespace and the selectors Labels and Fields narrow the query unless they are empty.
 	Namespace, Labels, Fields string
-	MetadataOnly              bool
+	// Own is a further label selector, which differs from one workspace to the next. Where a watch is shared,
+	// the hub applies it and not the member.
+	Own          string
+	MetadataOnly bool
 	// KeepDeleted keeps the last state of each object whose deletion the watch reports, until Forget.
 	KeepDeleted bool
 }
@@ -30,16 +34,23 @@ var (
 	ErrUnsynced = errors.New("the member's objects have not been read yet")
 	// ErrNotServed means that the member does not have the kind in that version.
 	ErrNotServed = errors.New("the member does not serve this kind")
+	// ErrOutOfScope means that the workspace does not have that part of the member.
+	ErrOutOfScope = errors.New("this workspace does not have that namespace on the member")
 )
 
 // Objects holds tables of members' objects. A query is watched while some run needs it and its member
 // is reachable. At any other time its objects are unknown, which a read tells by an error: never absent.
+//
+// The owner of a Cluster and all who are granted it share the watches there, and each reads only its Scope.
 type Objects struct {
 	members *Table
+	// borrowers finds the granted Clusters by their lender.
+	borrowers *reconcile.Index[store.Key, store.Key, Member]
 
 	needs   *reconcile.Table[need, struct{}]
 	needed  *reconcile.Index[Query, need, struct{}]
-	watches *reconcile.Table[Query, *watch]
+	views   *reconcile.Table[Query, *view]
+	streams streams
 	// status wakes the readers of a query when it becomes known or unknown.
 	status *reconcile.Signal[Query]
 
@@ -56,11 +67,18 @@ func NewObjects(r *reconcile.Runtime, members *Table) *Objects {
 	o := &Objects{
 		members: members,
 		needs:   reconcile.NewTable[need, struct{}](r, nil),
-		watches: reconcile.NewTable[Query](r, func(a, b *watch) bool { return a == b }),
+		views:   reconcile.NewTable[Query](r, func(a, b *view) bool { return a == b }),
+		streams: streams{running: map[streamKey]*stream{}},
 		status:  reconcile.NewSignal[Query](r),
 		present: newObjectTable(r),
 		deleted: newObjectTable(r),
 	}
+	o.borrowers = reconcile.NewIndex(members, func(_ store.Key, m Member) []store.Key {
+		if !m.Scope.Granted() {
+			return nil
+		}
+		return []store.Key{m.Scope.Lender}
+	})
 	o.needed = reconcile.NewIndex(o.needs, func(n need, _ struct{}) []Query { return []Query{n.query} })
 	reconcile.Register(r, reconcile.Controller[Query]{
 		Name: "member watches",
@@ -81,18 +99,18 @@ func (o *Objects) Keys() reconcile.Source[ObjectKey] { return o.present.rows }
 
 // Known returns nil if the query's objects are known, and otherwise why not.
 func (o *Objects) Known(pass *reconcile.Pass, query Query) error {
-	return o.read(pass, query, func() {})
+	return o.read(pass, query, everywhere, func() {})
 }
 
 // Get returns an object, or nil if it is known to be absent.
 func (o *Objects) Get(pass *reconcile.Pass, key ObjectKey) (object *Object, err error) {
-	err = o.read(pass, key.Query, func() { object, _ = o.present.rows.Get(pass, key) })
+	err = o.read(pass, key.Query, key.Query.Kind.home(key.Namespace, key.Name), func() { object, _ = o.present.rows.Get(pass, key) })
 	return object, err
 }
 
 // List returns a query's objects in one namespace, or in all if it is empty, in no order.
 func (o *Objects) List(pass *reconcile.Pass, query Query, namespace string) (objects []*Object, err error) {
-	err = o.read(pass, query, func() { objects = o.present.list(pass, query, namespace) })
+	err = o.read(pass, query, cmp.Or(namespace, everywhere), func() { objects = o.present.list(pass, query, namespace) })
 	return objects, err
 }
 
@@ -109,65 +127,68 @@ func (o *Objects) ListDeleted(pass *reconcile.Pass, query Query) []*Object {
 
 // Forget drops a last state that ListDeleted returned, unless another has taken its place.
 func (o *Objects) Forget(query Query, object *Object) {
-	if w, ok := o.watches.Peek(query); ok {
-		w.forget(object)
+	if v, ok := o.views.Peek(query); ok {
+		v.forget(object)
 	}
 }
 
 // Written enters the member's answer to a write, so that the next read sees it before the watch does.
 // The object must match the query.
 func (o *Objects) Written(query Query, object *Object) {
-	if w, ok := o.watches.Peek(query); ok {
-		w.written(object)
+	if v, ok := o.views.Peek(query); ok {
+		for _, s := range v.streamsOf(query.Kind.home(object.Namespace, object.Name)) {
+			s.written(object)
+		}
 	}
 }
 
 // Hurry has a query that fails tried again now, for a caller who knows that the cause is gone.
 func (o *Objects) Hurry(query Query) {
-	if w, ok := o.watches.Peek(query); ok {
-		select {
-		case w.hurry <- struct{}{}:
-		default:
+	if v, ok := o.views.Peek(query); ok {
+		for _, s := range v.streamsOf(everywhere) {
+			select {
+			case s.hurry <- struct{}{}:
+			default:
+			}
 		}
 	}
 }
 
-// read calls f while the query's objects are known, and cannot cease to be.
-func (o *Objects) read(pass *reconcile.Pass, query Query, f func()) error {
+// read calls f while the query's objects in a home are known, and cannot cease to be.
+func (o *Objects) read(pass *reconcile.Pass, query Query, home string, f func()) error {
 	o.status.Track(pass, query)
-	w, ok := o.watches.Peek(query)
+	v, ok := o.views.Peek(query)
 	if !ok {
 		return ErrUnsynced
 	}
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	if w.unknown == nil {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	err := v.unknown(home)
+	if err == nil {
 		f()
 	}
-	return w.unknown
+	return err
 }
 
-// startOrStop runs a query's watch on the member's present connection, while there is a use for it.
+// startOrStop feeds a query from the member's present connection and Scope, while there is a use for it.
 func (o *Objects) startOrStop(pass *reconcile.Pass, query Query) error {
 	member, _ := o.members.Get(pass, query.Cluster)
-	wanted := o.needed.Has(pass, query) && member.Reachable
-	if w, running := o.watches.Peek(query); running {
-		if wanted && w.member == member {
-			return nil
+	v, running := o.views.Peek(query)
+	if !o.needed.Has(pass, query) || !member.Reachable {
+		if running {
+			v.close()
+			o.views.Delete(query)
 		}
-		w.stop()
-		o.watches.Delete(query)
-	}
-	if !wanted {
 		return nil
 	}
-	w, err := newWatch(o, query, member)
-	if err != nil {
-		return err
+	if !running {
+		var err error
+		if v, err = newView(o, query); err != nil {
+			return err
+		}
+		o.views.Set(query, v)
 	}
-	o.watches.Set(query, w)
-	w.start()
-	return nil
+	return v.feedFrom(sourcesOf(query, member, o.borrowers.Has(pass, query.Cluster)))
 }
 
 type objectTable struct {

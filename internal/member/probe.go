@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -38,6 +39,8 @@ func (e statusError) Error() string {
 	return fmt.Sprintf("it answers %d %s", int(e), http.StatusText(int(e)))
 }
 
+func (a Address) knownBy() string { return cmp.Or(a.KnownBy, metav1.NamespaceSystem) }
+
 // probe asks the endpoint who it is.
 func (c *Connection) probe(credential Credential) (Health, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, probeTimeout)
@@ -45,7 +48,7 @@ func (c *Connection) probe(credential Credential) (Health, error) {
 	health := Health{CredentialVersion: credential.Version}
 
 	var namespace metav1.PartialObjectMetadata
-	err := c.getJSON(ctx, "/api/v1/namespaces/kube-system", credential.Token, &namespace)
+	err := c.getJSON(ctx, "/api/v1/namespaces/"+c.address.knownBy(), credential.Token, &namespace)
 	if err == nil && !shortWord.MatchString(string(namespace.UID)) {
 		err = errNotKubernetes
 	}
@@ -88,7 +91,8 @@ func (c *Connection) getJSON(ctx context.Context, path, token string, into any) 
 }
 
 // diagnose words a failed probe for a user.
-func diagnose(endpoint string, err error) (Fault, string) {
+func diagnose(address Address, err error) (Fault, string) {
+	endpoint := address.Endpoint
 	if refused, ok := errors.AsType[*egress.RefusedError](err); ok {
 		return EgressRefused, refused.Error()
 	}
@@ -99,7 +103,7 @@ func diagnose(endpoint string, err error) (Fault, string) {
 	case errors.Is(err, statusError(http.StatusUnauthorized)):
 		return TokenRejected, endpoint + " does not accept the token; join the cluster again to replace it"
 	case errors.Is(err, statusError(http.StatusForbidden)):
-		return TokenRejected, endpoint + " does not let the token get the namespace kube-system; join the cluster again to restore its rights"
+		return TokenRejected, endpoint + " does not let the token get the namespace " + address.knownBy() + "; join the cluster again to restore its rights"
 	default:
 		return Unreachable, fmt.Sprintf("cannot reach %s: %s", endpoint, networkCause(err))
 	}

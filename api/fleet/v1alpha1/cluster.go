@@ -65,6 +65,7 @@ const (
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.kubernetesVersion`
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.connection.endpoint`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Granted By",type=string,JSONPath=`.spec.grantedBy`,priority=1
 // +kubebuilder:printcolumn:name="ID",type=string,JSONPath=`.status.id`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 type Cluster struct {
@@ -85,9 +86,28 @@ func (c *Cluster) Leaving() bool {
 	return c.Annotations[LeavingAnnotation] == "true"
 }
 
+// Confined reports whether the workspace has only some namespaces of the member.
+func (c *Cluster) Confined() bool { return c.Spec.GrantedBy != "" || len(c.Spec.Namespaces) > 0 }
+
+// Namespaces returns those that the workspace has on a member to which it is Confined.
+func (c *Cluster) Namespaces() []string {
+	if c.Spec.GrantedBy != "" {
+		return c.Status.Namespaces
+	}
+	return c.Spec.Namespaces
+}
+
+// KnownBy returns the namespace whose UID is the member's ID.
+func (s ClusterSpec) KnownBy() string {
+	if len(s.Namespaces) > 0 {
+		return s.Namespaces[0]
+	}
+	return metav1.NamespaceSystem
+}
+
 // ClusterSpec says how the hub reaches a member.
 //
-// +kubebuilder:validation:XValidation:rule=`has(self.connection) != has(self.agent)`,message="needs exactly one of connection and agent"
+// +kubebuilder:validation:XValidation:rule=`[has(self.connection), has(self.agent), has(self.grantedBy)].exists_one(given, given)`,message="needs exactly one of connection and agent"
 type ClusterSpec struct {
 	// connection is the member's address and credential. Setting or changing it needs the right to
 	// get the Secret that it names.
@@ -96,6 +116,20 @@ type ClusterSpec struct {
 	// agent takes the place of connection for a member that the hub cannot dial. An agent there dials the hub.
 	// +optional
 	Agent *ClusterAgent `json:"agent,omitempty"`
+	// grantedBy is the path of the workspace whose ClusterGrant lends this cluster. Only the hub sets it. Such
+	// a Cluster has no connection, and is read-only but for paused.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	GrantedBy string `json:"grantedBy,omitempty"`
+	// namespaces are all that the hub uses on a member of which it has only those. The member is then known
+	// by the first, in place of kube-system.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespaces []string `json:"namespaces,omitzero"`
 	// taints keep the placements that do not tolerate them from this cluster.
 	// +optional
 	// +listType=atomic
@@ -143,8 +177,8 @@ type SecretReference struct {
 
 // ClusterStatus is what the hub has observed of a member.
 type ClusterStatus struct {
-	// id is the UID of the member's kube-system namespace. It is set when the hub first reaches the
-	// member. An endpoint that later answers with another is not this member.
+	// id is the UID of the member's kube-system namespace, or of the first in spec.namespaces. It is set when the
+	// hub first reaches the member. An endpoint that later answers with another is not this member.
 	// +optional
 	ID string `json:"id,omitempty"`
 	// kubernetesVersion is the version that the member last reported.
@@ -159,6 +193,14 @@ type ClusterStatus struct {
 	// spentToken is the last one-time token that an agent has used.
 	// +optional
 	SpentToken *SpentToken `json:"spentToken,omitempty"`
+	// grantedNamespaces are the names and patterns of those that a granted cluster lets this workspace use.
+	// +optional
+	// +listType=atomic
+	GrantedNamespaces []string `json:"grantedNamespaces,omitempty"`
+	// namespaces are those that it has there so far.
+	// +optional
+	// +listType=atomic
+	Namespaces []string `json:"namespaces,omitempty"`
 	// conditions are Ready, and TokenExpiring while the token cannot be renewed.
 	// +optional
 	// +listType=map

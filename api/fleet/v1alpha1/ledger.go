@@ -43,6 +43,40 @@ type LedgerSpec struct {
 	// +optional
 	// +listType=atomic
 	Jobs []LedgerJob `json:"jobs,omitempty"`
+	// loans say which workspace has which namespaces by a ClusterGrant. They are sorted by workspace.
+	// +optional
+	// +listType=atomic
+	Loans []LedgerLoan `json:"loans,omitempty"`
+}
+
+// IsEmpty reports whether there is nothing to remember.
+func (s LedgerSpec) IsEmpty() bool { return len(s.Kinds)+len(s.Claims)+len(s.Jobs)+len(s.Loans) == 0 }
+
+// LedgerLoan is what one workspace has on the member by one grant. It outlives the grant until the
+// member has caught up.
+type LedgerLoan struct {
+	// workspace is the ID of the workspace.
+	// +required
+	Workspace string `json:"workspace"`
+	// path is its path.
+	// +required
+	Path string `json:"path"`
+	// grant is the name of the ClusterGrant.
+	// +required
+	Grant string `json:"grant"`
+	// grantUID is its UID.
+	// +required
+	GrantUID types.UID `json:"grantUID"`
+	// deletionPolicy is its latest.
+	// +required
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy"`
+	// namespaces are the workspace's, sorted.
+	// +optional
+	// +listType=atomic
+	Namespaces []string `json:"namespaces,omitempty"`
+	// clusterWide is set if the workspace has a role across the cluster.
+	// +optional
+	ClusterWide bool `json:"clusterWide,omitempty"`
 }
 
 // LedgerKind is a kind, and where the member serves it.

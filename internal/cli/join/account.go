@@ -21,8 +21,20 @@ const accountLabel = "fleet.atoll.dev/account"
 // account, a binding to the role that the user chose, and a role with its binding for what the hub needs
 // whatever that choice: to read the member's ID, to renew its token, and to remove the account.
 //
-// It lives in kube-system, which every member has, so there is no namespace to share or to clean up.
+// It lives in kube-system, which every member has, so there is no namespace to share or to clean up. That of
+// a limited join is a limitedAccount.
 type account types.NamespacedName
+
+// setup is how an account gets its rights and loses them: as an account, or as a limitedAccount.
+type setup interface {
+	setupRights() []right
+	defaultRole() string
+	currentRole(context.Context, kubernetes.Interface) (string, error)
+	rehearse(ctx context.Context, member kubernetes.Interface, role string) error
+	ensure(ctx context.Context, j *journal, member kubernetes.Interface, role string) error
+	paths() []string
+	removalCommand() string
+}
 
 func newAccount(workspaceID, cluster string) account {
 	readable := strings.ReplaceAll(cluster[:min(len(cluster), 32)], ".", "-")
@@ -43,38 +55,54 @@ func (a account) meta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{accountLabel: a.Name}}
 }
 
-func (a account) upkeepRole() *rbacv1.ClusterRole {
-	rule := func(verb, group, resource string, names ...string) rbacv1.PolicyRule {
-		return rbacv1.PolicyRule{Verbs: []string{verb}, APIGroups: []string{group}, Resources: []string{resource}, ResourceNames: names}
-	}
-	return &rbacv1.ClusterRole{ObjectMeta: a.meta("", a.upkeep()), Rules: []rbacv1.PolicyRule{
-		rule("get", "", "namespaces", metav1.NamespaceSystem),
+func rule(verb, group, resource string, names ...string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{Verbs: []string{verb}, APIGroups: []string{group}, Resources: []string{resource}, ResourceNames: names}
+}
+
+// ownRules are about the account's own namespace, by which the member is known, and its service account.
+func (a account) ownRules() []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{
+		rule("get", "", "namespaces", a.Namespace),
 		rule("create", "", "serviceaccounts/token", a.Name),
 		rule("delete", "", "serviceaccounts", a.Name),
+	}
+}
+
+func (a account) subjects() []rbacv1.Subject {
+	return []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}}
+}
+
+func (a account) upkeepRole() *rbacv1.ClusterRole {
+	return &rbacv1.ClusterRole{ObjectMeta: a.meta("", a.upkeep()), Rules: append(a.ownRules(),
 		rule("delete", rbacv1.GroupName, "clusterroles", a.upkeep()),
 		rule("delete", rbacv1.GroupName, "clusterrolebindings", a.Name, a.upkeep()),
-	}}
+	)}
 }
 
 func (a account) binding(name, role string) *rbacv1.ClusterRoleBinding {
 	return &rbacv1.ClusterRoleBinding{
 		ObjectMeta: a.meta("", name),
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}},
+		Subjects:   a.subjects(),
 	}
+}
+
+// ownRights are what the user needs to make the service account, and to take its token.
+func (a account) ownRights() []right {
+	token := may("", "serviceaccounts", a.Namespace, a.Name, "create")
+	token.Subresource = "token"
+	return []right{may("", "serviceaccounts", a.Namespace, a.Name, "get", "create", "delete"), token}
 }
 
 // setupRights are what the user needs on the member, besides the rights that the account gets.
 func (a account) setupRights() []right {
-	token := may("", "serviceaccounts", a.Namespace, a.Name, "create")
-	token.Subresource = "token"
-	return []right{
-		may("", "serviceaccounts", a.Namespace, a.Name, "get", "create", "delete"),
-		token,
+	return append(a.ownRights(),
 		may(rbacv1.GroupName, "clusterroles", "", a.upkeep(), "get", "create", "delete"),
 		may(rbacv1.GroupName, "clusterrolebindings", "", a.Name, "get", "create", "delete"),
-	}
+	)
 }
+
+func (a account) defaultRole() string { return defaultClusterRole }
 
 // currentRole returns the role that an earlier join gave the account, if any.
 func (a account) currentRole(ctx context.Context, member kubernetes.Interface) (string, error) {
@@ -88,10 +116,18 @@ func (a account) currentRole(ctx context.Context, member kubernetes.Interface) (
 	return binding.RoleRef.Name, nil
 }
 
-// rehearse checks that the role exists, and that the user may hand it on.
-func (a account) rehearse(ctx context.Context, member kubernetes.Interface, role string) error {
+// checkRole fails if a role is known to be missing.
+func checkRole(ctx context.Context, member kubernetes.Interface, role string) error {
 	if _, err := member.RbacV1().ClusterRoles().Get(ctx, role, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		return fmt.Errorf("there is no cluster role %q; create it there, or name another with --cluster-role", role)
+	}
+	return nil
+}
+
+// rehearse checks that the role exists, and that the user may hand it on.
+func (a account) rehearse(ctx context.Context, member kubernetes.Interface, role string) error {
+	if err := checkRole(ctx, member, role); err != nil {
+		return err
 	}
 	_, err := member.RbacV1().ClusterRoleBindings().Create(ctx, a.binding(a.Name, role), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil && !apierrors.IsAlreadyExists(err) {

@@ -118,7 +118,7 @@ func (p *Plan) applyAgent(ctx context.Context, j *journal, progress io.Writer) (
 	}
 	say(progress, "Installing %s", p.describeAgent())
 	installed, settings := p.account.installation(), p.agent.settings
-	settings.Installed = slices.Concat(installed.paths(), p.account.paths())
+	settings.Installed = slices.Concat(installed.paths(), p.setup.paths())
 	if err := installed.ensure(ctx, j, p.member, settings, p.agent.image); err != nil {
 		return nil, fmt.Errorf("on the member: %w", err)
 	}
@@ -183,7 +183,7 @@ func (d *departure) describeAccount() string {
 // removalCommands are how someone cleans the member by hand.
 func (d *departure) removalCommands() string {
 	if d.hasAgent() {
-		return d.account.installation().removalCommand() + "\n  " + d.account.removalCommand()
+		return d.account.installation().removalCommand() + "\n  " + d.setup.removalCommand()
 	}
-	return d.account.removalCommand()
+	return d.setup.removalCommand()
 }

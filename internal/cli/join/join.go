@@ -33,8 +33,11 @@ type Options struct {
 	// Labels are added to the Cluster's.
 	Labels map[string]string
 	// ClusterRole is what the hub may do on the member. It defaults to the role of an earlier join
-	// under this name, and else to cluster-admin.
+	// under this name, and else to cluster-admin, or to admin with Namespaces.
 	ClusterRole string
+	// Namespaces limit the join to these, in which alone it needs and grants rights. They default to those
+	// of an earlier join under this name.
+	Namespaces []string
 	// Agent, if set, has an agent on the member dial the hub, which then gets no token and no endpoint.
 	Agent *AgentOptions
 	// Timeout bounds each wait for the member or the hub. It defaults to DefaultTimeout or DefaultAgentTimeout.
@@ -62,6 +65,9 @@ func (p *Plan) Apply(ctx context.Context, progress io.Writer) (*fleetv1.Cluster,
 	if err := p.dropOldTokenSecrets(ctx); err != nil {
 		say(progress, "Warning: an earlier token Secret remains on the member: %v", err)
 	}
+	if err := p.dropOldNamespaces(ctx); err != nil {
+		say(progress, "Warning: the account keeps its rights in a namespace that is no longer listed: %v", err)
+	}
 	if err := p.dropOtherWay(ctx); err != nil {
 		say(progress, "Warning: the token or the agent of an earlier join remains: %v", err)
 	}
@@ -70,7 +76,7 @@ func (p *Plan) Apply(ctx context.Context, progress io.Writer) (*fleetv1.Cluster,
 
 func (p *Plan) apply(ctx context.Context, changes *journal, progress io.Writer) (*fleetv1.Cluster, error) {
 	say(progress, "Setting up %s", p.describeAccount())
-	if err := p.account.ensure(ctx, changes, p.member, p.ClusterRole); err != nil {
+	if err := p.setup.ensure(ctx, changes, p.member, p.ClusterRole); err != nil {
 		return nil, fmt.Errorf("on the member: %w", err)
 	}
 	if p.Agent != nil {

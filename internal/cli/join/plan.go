@@ -27,6 +27,7 @@ type Plan struct {
 	connection  fleetv1.ClusterConnection
 	agent       agentPlan
 	account     account
+	setup       setup
 	// earlier is the Cluster, if the name is joined already. handMadeSecret is its token, if someone
 	// put that where joining does.
 	earlier        *fleetv1.Cluster
@@ -89,7 +90,7 @@ func (p *Plan) Describe() []string {
 }
 
 func (p *Plan) describeAccount() string {
-	text := fmt.Sprintf("service account %s on the member, with cluster role %s", p.account, p.ClusterRole)
+	text := fmt.Sprintf("service account %s on the member, with cluster role %s", p.account, p.DescribeRole())
 	switch {
 	case p.keptRole && p.ClusterRole != defaultClusterRole:
 		return text + ", as before"

@@ -51,14 +51,14 @@ func (p *Plan) storeToken(ctx context.Context, j *journal, token string) (*corev
 func (p *Plan) newCluster() *fleetv1.Cluster {
 	return &fleetv1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Name: p.Name, Labels: p.Labels, Annotations: map[string]string{accountAnnotation: p.account.String()}},
-		Spec:       fleetv1.ClusterSpec{Connection: p.connection, Agent: p.agent.spec},
+		Spec:       fleetv1.ClusterSpec{Connection: p.connection, Agent: p.agent.spec, Namespaces: p.Namespaces},
 	}
 }
 
 // carry copies what this join sets: the connection or the agent, the labels that it was given, and that the
 // cluster is not leaving, as it may be after an unjoin that was killed.
 func (p *Plan) carry(to, from *fleetv1.Cluster) {
-	to.Spec.Connection, to.Spec.Agent = from.Spec.Connection, from.Spec.Agent
+	to.Spec.Connection, to.Spec.Agent, to.Spec.Namespaces = from.Spec.Connection, from.Spec.Agent, from.Spec.Namespaces
 	setLeaving(to, from.Leaving())
 	for key := range p.Labels {
 		if value, ok := from.Labels[key]; ok {

@@ -36,6 +36,7 @@ type departure struct {
 	workspace *client.Workspace
 	progress  io.Writer
 	account   account
+	setup     setup
 	cluster   *fleetv1.Cluster
 	// secret is set only if joining made it.
 	secret *corev1.Secret
@@ -109,16 +110,20 @@ func (d *departure) load(ctx context.Context) error {
 	if err := requireRights(ctx, d.workspace.Kube, hubRights(d.Name, "get", "delete")); err != nil {
 		return fmt.Errorf("in workspace %s: %w", d.workspace.Path, err)
 	}
-	workspaceID, err := clusterID(ctx, d.workspace.Kube)
+	workspaceID, err := clusterID(ctx, d.workspace.Kube, metav1.NamespaceSystem)
 	if err != nil {
 		return err
 	}
-	d.account = newAccount(workspaceID, d.Name)
+	var spec fleetv1.ClusterSpec
 	if cluster, err := d.workspace.Clusters().Get(ctx, d.Name, metav1.GetOptions{}); err == nil {
-		d.cluster = cluster
+		d.cluster, spec = cluster, cluster.Spec
 	} else if !apierrors.IsNotFound(err) {
 		return err
 	}
+	if spec.GrantedBy != "" {
+		return fmt.Errorf("cluster %s was not joined here but granted by workspace %s, and goes when that revokes its ClusterGrant", d.Name, spec.GrantedBy)
+	}
+	d.account, d.setup = newAccount(workspaceID, d.Name).within(spec.Namespaces)
 	secret, err := d.workspace.Kube.CoreV1().Secrets(fleetv1.SystemNamespace).Get(ctx, d.Name, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
@@ -151,7 +156,7 @@ func (d *departure) reachMember(ctx context.Context) (func(context.Context) erro
 	switch {
 	case config != nil:
 	case d.cluster == nil:
-		say(d.progress, "The Cluster is gone already. If the member still has the hub's account, remove it there with:\n  %s", d.account.removalCommand())
+		say(d.progress, "The Cluster is gone already. If the member still has the hub's account, remove it there with:\n  %s", d.setup.removalCommand())
 		return nil, nil
 	case d.hasAgent() && d.cluster.Annotations[accountAnnotation] != "":
 		return d.throughAgent()
@@ -167,14 +172,14 @@ func (d *departure) reachMember(ctx context.Context) (func(context.Context) erro
 	if err != nil {
 		return nil, err
 	}
-	id, err := clusterID(ctx, member)
+	id, err := clusterID(ctx, member, d.account.Namespace)
 	if err != nil {
 		return nil, err
 	}
 	if d.cluster != nil && d.cluster.Status.ID != "" && d.cluster.Status.ID != id {
 		return nil, fmt.Errorf("%s is a different cluster (ID %s) than the one that was joined (ID %s)", config.Host, id, d.cluster.Status.ID)
 	}
-	paths := d.account.paths()
+	paths := d.setup.paths()
 	if installed := d.account.installation(); d.hasAgent() || installed.exists(ctx, member) {
 		paths = append(paths, installed.paths()...)
 	}

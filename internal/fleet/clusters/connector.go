@@ -52,7 +52,7 @@ func newConnector(r *reconcile.Runtime, dialer *egress.Dialer, clusters *reconci
 func (c *connector) run(pass *reconcile.Pass, key store.Key) error {
 	previous, _ := c.links.Peek(key)
 	var next link
-	if cluster, ok := c.clusters.Get(pass, key); ok {
+	if cluster, ok := c.clusters.Get(pass, key); ok && isJoined(cluster) {
 		next = c.relink(pass, key.Workspace, cluster, previous)
 		c.links.Set(key, next)
 	} else {
@@ -96,7 +96,7 @@ func (c *connector) connect(ctx context.Context, cluster *fleetv1.Cluster, crede
 
 func addressOf(cluster *fleetv1.Cluster) member.Address {
 	spec := cluster.Spec.Connection
-	address := member.Address{Endpoint: spec.Endpoint, CABundle: string(spec.CABundle), ServerName: spec.TLSServerName}
+	address := member.Address{Endpoint: spec.Endpoint, CABundle: string(spec.CABundle), ServerName: spec.TLSServerName, KnownBy: cluster.Spec.KnownBy()}
 	if cluster.Spec.Agent != nil {
 		// So a new token replaces the connection, which closes the earlier agent's tunnel.
 		address.Agent = cluster.Spec.Agent.TokenHash

@@ -117,6 +117,9 @@ func setStatus(cluster *fleetv1.Cluster, f facts, renewalFailure string) {
 func memberOf(cluster *fleetv1.Cluster, f facts) member.Member {
 	v := judge(cluster, f)
 	var row member.Member
+	if cluster.Confined() {
+		row.Scope = &member.Scope{Namespaces: slices.Compact(slices.Sorted(slices.Values(cluster.Spec.Namespaces)))}
+	}
 	if v.id != "" && v.id == cluster.Status.ID {
 		row.ID, row.Connection = v.id, f.link.connection
 	}

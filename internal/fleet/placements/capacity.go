@@ -73,7 +73,8 @@ func (c capacity) room(t target) (int32, bool) {
 		return schedule.Unlimited, true
 	}
 	pod := selection.PodOf(want.Manifest.Body)
-	if pod == nil {
+	// Nodes and others' pods are not for a workspace that has only some namespaces.
+	if m, _ := c.members.Get(c.pass, store.Key{Workspace: c.holder.Workspace, Name: t.cluster}); pod == nil || m.Scope != nil {
 		return schedule.Unlimited, true
 	}
 	nodes, known := watched[corev1.Node](c, t, "Node", "nodes", "")

@@ -2,6 +2,7 @@ package placements
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/fleet/portable"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
 	"github.com/atoll-dev/atoll/internal/fleet/selection"
 	"github.com/atoll-dev/atoll/internal/server/catalog"
@@ -37,7 +39,7 @@ func (v *view) definitions() ([]*apiextensionsv1.CustomResourceDefinition, error
 		own := []string{definition.Name, definition.Spec.Group, definition.Spec.Names.Plural, strings.ToLower(definition.Spec.Names.Kind)}
 		names = append(names, own...)
 		if len(terms) == 0 || slices.ContainsFunc(terms, func(term string) bool { return slices.Contains(own, strings.ToLower(term)) }) {
-			found = append(found, imported(definition, cluster))
+			found = append(found, portable.Definition(&definition, cluster))
 		}
 	}
 	for _, term := range terms {
@@ -57,6 +59,10 @@ func (v *view) definitionsOn(cluster string) ([]apiextensionsv1.CustomResourceDe
 	if !m.Reachable {
 		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s is unreachable: %s", cluster, cmp.Or(m.Problem, stillConnecting)))
 	}
+	if !m.Scope.Has("") {
+		return nil, apierrors.NewForbidden(fleetv1.ClusterResource.GroupResource(), cluster, errors.New(
+			"this workspace has only some namespaces there, so it cannot read the cluster's definitions; apply them from their files, or have the cluster's grant offer them"))
+	}
 	client, err := dynamic.NewForConfig(m.Connection.Config())
 	if err != nil {
 		return nil, err
@@ -70,25 +76,4 @@ func (v *view) definitionsOn(cluster string) ([]apiextensionsv1.CustomResourceDe
 		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("reading the definitions of cluster %s: %v", cluster, err))
 	}
 	return slices.DeleteFunc(list.Items, func(d apiextensionsv1.CustomResourceDefinition) bool { return v.catalog.IsBuiltInGroup(d.Spec.Group) }), nil
-}
-
-// imported returns a member's definition for the workspace. Its conversion webhook stays on the member, so
-// one that has any serves only the version that it stores.
-func imported(definition apiextensionsv1.CustomResourceDefinition, cluster string) *apiextensionsv1.CustomResourceDefinition {
-	annotations := map[string]string{fleetv1.ImportedAnnotation: cluster}
-	if approval, ok := definition.Annotations[apiextensionsv1.KubeAPIApprovedAnnotation]; ok {
-		annotations[apiextensionsv1.KubeAPIApprovedAnnotation] = approval
-	}
-	spec := definition.Spec
-	if spec.Conversion != nil && spec.Conversion.Strategy != apiextensionsv1.NoneConverter {
-		spec.Conversion = nil
-		for i, version := range spec.Versions {
-			spec.Versions[i].Served = version.Storage
-		}
-	}
-	return &apiextensionsv1.CustomResourceDefinition{
-		TypeMeta:   metav1.TypeMeta{APIVersion: catalog.Definitions.GroupVersion().String(), Kind: "CustomResourceDefinition"},
-		ObjectMeta: metav1.ObjectMeta{Name: definition.Name, Annotations: annotations},
-		Spec:       spec,
-	}
 }

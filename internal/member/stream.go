@@ -1,0 +1,189 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/pager"
+	"k8s.io/klog/v2"
+)
+
+const (
+	listTimeout  = 2 * time.Minute
+	watchTimeout = 10 * time.Minute
+	// shortestWatch spaces the requests to a member that closes every watch at once.
+	shortestWatch = time.Second
+	firstRelist   = 100 * time.Millisecond
+	lastRelist    = 5 * time.Second
+)
+
+// streamKey is what one watch asks of which member.
+type streamKey struct {
+	connection                *Connection
+	memberID                  string
+	kind                      Kind
+	namespace, labels, fields string
+	metadataOnly              bool
+}
+
+// stream lists and watches for any number of views, and keeps their rows. It is not client-go's reflector,
+// which hides a failing watch from its store: here that makes the objects unknown.
+type stream struct {
+	key    streamKey
+	list   pager.ListPageFunc
+	follow func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
+	cancel context.CancelFunc
+	done   chan struct{}
+	hurry  chan struct{}
+	// users counts the taps. The lock of streams guards it.
+	users int
+
+	// mu guards the fields below. It comes before a view's lock, and that before any table's.
+	mu sync.Mutex
+	// unknown is why the objects cannot be trusted, or nil.
+	unknown error
+	// version is the resourceVersion through which the member has reported.
+	version string
+	// present has the objects by home and name, and views their readers by home.
+	present map[string]map[string]*Object
+	views   map[string]sets.Set[*view]
+}
+
+func startStream(key streamKey) (*stream, error) {
+	s := &stream{
+		key: key, done: make(chan struct{}), hurry: make(chan struct{}, 1),
+		unknown: ErrUnsynced, present: map[string]map[string]*Object{}, views: map[string]sets.Set[*view]{},
+	}
+	if err := s.connect(); err != nil {
+		return nil, err
+	}
+	// Failures are told to readers, who put them in a status. client-go need not log them too.
+	ctx := klog.NewContext(key.connection.Context(), klog.Logger{})
+	ctx, s.cancel = context.WithCancel(ctx)
+	go s.run(ctx)
+	return s, nil
+}
+
+func (s *stream) connect() error {
+	if !s.key.metadataOnly {
+		client, err := NewClient(s.key.connection, s.key.kind, s.key.namespace)
+		s.list, s.follow = client.List, client.Watch
+		return err
+	}
+	client, err := metadata.NewForConfig(s.key.connection.Config())
+	if err != nil {
+		return err
+	}
+	resource := client.Resource(s.key.kind.GroupVersionResource()).Namespace(s.key.namespace)
+	s.list = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return resource.List(ctx, options)
+	}
+	s.follow = resource.Watch
+	return nil
+}
+
+func (s *stream) stop() {
+	s.cancel()
+	<-s.done
+}
+
+func (s *stream) run(ctx context.Context) {
+	defer close(s.done)
+	defer s.lose(ErrUnsynced)
+	for delay := firstRelist; ctx.Err() == nil; delay = min(2*delay, lastRelist) {
+		began := time.Now()
+		err := s.relist(ctx)
+		for err == nil {
+			err = s.watchOnce(ctx)
+		}
+		s.lose(explain(err))
+		if time.Since(began) > lastRelist {
+			delay = firstRelist
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait.Jitter(delay, 0.2)):
+		case <-s.hurry:
+			delay = firstRelist / 2
+		}
+	}
+}
+
+// explain returns what readers should be told of a failure.
+func explain(err error) error {
+	var status apierrors.APIStatus
+	switch {
+	case apierrors.IsNotFound(err):
+		return ErrNotServed
+	case apierrors.IsResourceExpired(err), errors.Is(err, ErrUnsynced), errors.Is(err, ErrUnavailable), errors.Is(err, context.Canceled):
+		return ErrUnsynced
+	case errors.As(err, &status):
+		return err
+	default:
+		// The text of a network error holds ports that differ each time.
+		return errors.New("the member does not answer a list or a watch")
+	}
+}
+
+func (s *stream) relist(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	list, _, err := pager.New(s.list).List(ctx, metav1.ListOptions{LabelSelector: s.key.labels, FieldSelector: s.key.fields})
+	if err != nil {
+		return err
+	}
+	objects, err := ObjectsOf(list)
+	if err != nil {
+		return err
+	}
+	listMeta, err := meta.ListAccessor(list)
+	if err != nil {
+		return err
+	}
+	s.replace(objects, listMeta.GetResourceVersion())
+	return nil
+}
+
+// watchOnce follows one watch request to its end.
+func (s *stream) watchOnce(ctx context.Context) error {
+	began, timeout := time.Now(), wait.Jitter(watchTimeout, 0.5)
+	// This goroutine alone writes version, so it needs no lock to read it.
+	events, err := s.follow(ctx, metav1.ListOptions{
+		LabelSelector: s.key.labels, FieldSelector: s.key.fields, ResourceVersion: s.version,
+		AllowWatchBookmarks: true, TimeoutSeconds: new(int64(timeout.Seconds())),
+	})
+	if err != nil {
+		return err
+	}
+	defer events.Stop()
+	for event := range events.ResultChan() {
+		if event.Type == apiwatch.Error {
+			// Most often the version has expired. Listing again shows whether it is worse.
+			return ErrUnsynced
+		}
+		object, err := NewObject(event.Object)
+		if err != nil {
+			return err
+		}
+		s.observe(event.Type, object)
+	}
+	sleep(ctx, shortestWatch-time.Since(began))
+	return ctx.Err()
+}
+
+func sleep(ctx context.Context, duration time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(duration):
+	}
+}
