@@ -1,0 +1,151 @@
+package dns
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/atoll-dev/atoll/internal/delivery"
+	"github.com/atoll-dev/atoll/internal/kubefed/kinds"
+	"github.com/atoll-dev/atoll/internal/kubefed/stored"
+	"github.com/atoll-dev/atoll/internal/kubefed/topology"
+	"github.com/atoll-dev/atoll/internal/member"
+	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
+)
+
+// placesAnnotation on a DNSEndpoint holds the members' places, so that one which is down keeps its names.
+const placesAnnotation = "fleet.atoll.dev/places"
+
+// annotation returns one of external-dns's, under its present prefix or its earlier one.
+func annotation(object metav1.Object, name string) string {
+	all := object.GetAnnotations()
+	return cmp.Or(all["external-dns.kubernetes.io/"+name], all["external-dns.alpha.kubernetes.io/"+name])
+}
+
+// followAnnotations adds the controllers of the plain objects that have a hostname, or a DNSEndpoint from when they had.
+func (c *controller) followAnnotations() {
+	for _, kind := range []member.Kind{services, ingresses} {
+		resource := store.ResourceOf(kind.GroupVersionResource().GroupResource())
+		annotated := reconcile.NewMetadataTableOf(c.Runtime, func(other store.Resource) bool { return other == resource },
+			func(object metav1.Object) (struct{}, bool) { return struct{}{}, annotation(object, "hostname") != "" })
+		published := reconcile.NewStoredIndex(stored.Table[*kinds.DNSEndpoint](c.Runtime, kinds.DNSEndpoints), func(key store.Key, endpoint *kinds.DNSEndpoint) []reconcile.Address {
+			owner := metav1.GetControllerOfNoCopy(endpoint)
+			if owner == nil || owner.Kind != kind.Kind || endpoint.Annotations[placesAnnotation] == "" {
+				return nil
+			}
+			key.Name = owner.Name
+			return []reconcile.Address{{Resource: resource, Key: key}}
+		})
+		reconcile.Register(c.Runtime, reconcile.Controller[reconcile.Address]{
+			Name: "hostnames", Lane: func(at reconcile.Address) string { return at.Workspace },
+			Run: func(pass *reconcile.Pass, at reconcile.Address) error { return c.publishPlain(pass, kind, at) },
+		}, annotated, published)
+	}
+}
+
+func (c *controller) publishPlain(pass *reconcile.Pass, kind member.Kind, at reconcile.Address) error {
+	object := pass.Object(at.Resource, at.Key)
+	if object == nil {
+		// Its DNSEndpoint goes with it.
+		return nil
+	}
+	meta, err := object.Meta()
+	if err != nil {
+		return err
+	}
+	key := at.Key
+	key.Name = strings.ToLower(kind.Kind) + "-" + at.Name
+	o := c.outputOf(pass, kinds.DNSEndpoints, key, meta, kind.GroupVersionKind)
+	existing, taken := o.own(pass)
+	clusters, placed := c.clustersWith(pass, delivery.Subject{Workspace: at.Workspace, Object: delivery.ObjectID{GroupKind: kind.GroupKind(), Namespace: at.Namespace, Name: at.Name}})
+	if !placed || annotation(meta, "hostname") == "" {
+		if existing == nil {
+			return nil
+		}
+		if err := pass.Confirm(at.Workspace); err != nil {
+			return err
+		}
+		return o.table.Delete(pass, at.Workspace, existing)
+	}
+	namings, ttl, mistake := readAnnotations(meta)
+	if err := cmp.Or(taken, mistake); err != nil {
+		return c.warn(pass, o, err)
+	}
+
+	s := &survey{controller: c, pass: pass, asker: at, kind: kind}
+	if existing != nil {
+		_ = json.Unmarshal([]byte(existing.Annotations[placesAnnotation]), &s.lastPlaces) // Without them, only names are lost.
+	}
+	sites := s.sites(clusters)
+	if s.looking || !s.reached && len(clusters) > 0 {
+		return nil
+	}
+	// Halfway through the derivations, the object would seem to be on fewer clusters.
+	if err := pass.Confirm(at.Workspace); err != nil {
+		return err
+	}
+	return o.publish(pass, answers(namings, sites, ttl), map[string]string{placesAnnotation: encodePlaces(sites)})
+}
+
+// clustersWith returns those on which an object of that name is, or will be, its copy, and whether it is wanted on any.
+func (c *controller) clustersWith(pass *reconcile.Pass, object delivery.Subject) (clusters []store.Key, placed bool) {
+	reports := c.Delivery.ReportsOf(pass, object)
+	for _, report := range reports {
+		if report.Observation.State != delivery.Conflict {
+			clusters = append(clusters, report.Key.Copy.Cluster)
+		}
+	}
+	return clusters, len(reports) > 0
+}
+
+func encodePlaces(sites []site) string {
+	places := map[string]topology.Place{}
+	for _, s := range sites {
+		if s.Region != "" {
+			places[s.cluster] = s.Place
+		}
+	}
+	encoded, _ := json.Marshal(places) // It holds only strings.
+	return string(encoded)
+}
+
+// readAnnotations returns the names that an object asks for. Those of regions and zones lie under them, and so
+// in a zone that the user has.
+func readAnnotations(object metav1.Object) (namings []naming, ttl int64, err error) {
+	for _, host := range strings.FieldsFunc(annotation(object, "hostname"), func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) }) {
+		n := naming{after: host, globalOnly: strings.HasPrefix(host, "*.")}
+		if !isName(n.name()) {
+			return nil, 0, fmt.Errorf("%q in its hostname annotation is not a DNS name", host)
+		}
+		namings = append(namings, n)
+	}
+	text := annotation(object, "ttl")
+	if text == "" {
+		return namings, 0, nil
+	}
+	if duration, notOne := time.ParseDuration(text); notOne == nil {
+		ttl = int64(duration.Seconds())
+	} else {
+		ttl, _ = strconv.ParseInt(text, 10, 64)
+	}
+	if ttl < 1 || ttl > math.MaxInt32 {
+		return nil, 0, errors.New("its ttl annotation must be a number of seconds, or a duration such as 5m")
+	}
+	return namings, ttl, nil
+}
+
+// warn tells in an event why an object's answers stay as they are, since its status is not the hub's to add to.
+func (c *controller) warn(pass *reconcile.Pass, o output, cause error) error {
+	return stored.Warn(pass, c.Runtime, o.key.Workspace, corev1.ObjectReference{
+		APIVersion: o.owner.APIVersion, Kind: o.owner.Kind, Namespace: o.key.Namespace, Name: o.owner.Name, UID: o.owner.UID,
+	}, "NotPublished", cause.Error())
+}
