@@ -9,6 +9,7 @@ import (
 
 func (w *wiring) addDelivery() {
 	w.delivery = delivery.New(w.Runtime, w.members)
+	w.addMonitoring()
 	w.admit(delivery.NewAllocationKeeper(), delivery.NewAdmission(authn.IsHub), w.delivery.NewRuleCheck())
 	workloads.Register(w.Runtime, w.api.Catalog, w.members, w.delivery)
 	warnings.Register(w.Runtime, w.api.Catalog, w.delivery)

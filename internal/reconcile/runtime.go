@@ -13,6 +13,8 @@ import (
 type Runtime struct {
 	store  *store.Store
 	client *http.Client
+	// metrics is nil unless they were asked for.
+	metrics *metrics
 	// followers are told of each change to a stored resource.
 	followers map[store.Resource][]func(store.Change)
 	// followersOfAll are told of each change to any.

@@ -22,7 +22,7 @@ func (r *Runtime) work(pass *Pass) {
 	q := pass.task.queue
 	for pass != nil {
 		slow := time.AfterFunc(slowRun, func() { r.replaceWorker(q) })
-		err := r.run(pass)
+		err := r.measure(pass)
 		replaced := !slow.Stop()
 		pass.commitRows(err)
 		pass.task.log(pass, err)
@@ -50,7 +50,7 @@ func (r *Runtime) replaceWorker(q *queue) {
 func (r *Runtime) run(pass *Pass) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			if err = fmt.Errorf("panic: %v", cause); err.Error() != pass.task.logged {
+			if err = fmt.Errorf("%w: %v", errPanic, cause); err.Error() != pass.task.logged {
 				pass.task.logged = err.Error()
 				klog.ErrorS(err, "Controller crashed", "key", pass.task, "stack", string(debug.Stack()))
 			}

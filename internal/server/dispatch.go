@@ -15,6 +15,7 @@ import (
 
 	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
 	"github.com/atoll-dev/atoll/internal/archive"
+	"github.com/atoll-dev/atoll/internal/server/stall"
 	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -33,6 +34,11 @@ type dispatcher struct {
 }
 
 func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	info, _ := request.RequestInfoFrom(r.Context())
+	// Logs and other streams from members go at their reader's pace.
+	if info.Verb == "watch" || !d.isLongRunning(r, info) {
+		w = stall.Writer(w)
+	}
 	d.handlerFor(r).ServeHTTP(w, r)
 }
 
@@ -65,9 +71,9 @@ func (d *dispatcher) handlerFor(r *http.Request) http.Handler {
 	case d.hasRoute(r) && !scoped:
 		return d.routes
 	case first == "api":
-		return d.builtIn
+		return withBodyCheck(d.builtIn)
 	case first == "apis":
-		return d.groupHandler(r, rest)
+		return withBodyCheck(d.groupHandler(r, rest))
 	case first == "openapi":
 		return d.openAPI
 	}

@@ -23,6 +23,7 @@ import (
 	genericoptions "k8s.io/apiserver/pkg/server/options"
 
 	loginv1 "github.com/atoll-dev/atoll/api/login/v1"
+	"github.com/atoll-dev/atoll/internal/celguard"
 	"github.com/atoll-dev/atoll/internal/egress"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server/authn"
@@ -33,6 +34,8 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/custom"
 	"github.com/atoll-dev/atoll/internal/server/directory"
 	"github.com/atoll-dev/atoll/internal/server/discovery"
+	"github.com/atoll-dev/atoll/internal/server/labels"
+	"github.com/atoll-dev/atoll/internal/server/stall"
 	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/tunnel"
@@ -118,6 +121,9 @@ func New(options Options) (*Server, error) {
 	if err := setFeatureGates(); err != nil {
 		return nil, err
 	}
+	if err := celguard.GuardKubernetes(); err != nil {
+		return nil, err
+	}
 	s := &Server{
 		Directory:    directory.New(options.Runtime),
 		Authorizer:   authz.New(options.Runtime),
@@ -134,6 +140,7 @@ func New(options Options) (*Server, error) {
 	if s.definitions, err = custom.Load(options.Definitions); err != nil {
 		return nil, err
 	}
+	labels.Bound(append(slices.Clone(s.apis.Groups), s.apis.Core), s.definitions)
 	kinds := s.apis.Kinds
 	for _, definition := range s.definitions {
 		kind, _ := catalog.KindOf(definition, "")
@@ -159,6 +166,7 @@ func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 		s.publicRoutes.Handle(pattern, handler)
 	}
 	config := s.genericConfig(admission.NewChainHandler(extensions.Admission...), dispatch)
+	config.SecureServing.Listener = stall.Listener(config.SecureServing.Listener)
 	err := s.options.Audit.ApplyTo(config)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the audit log: %w", err)

@@ -27,7 +27,7 @@ give them simulated nodes, and deliver the example to them. Then roll out a good
 stops at the canary. It needs nothing else, runs until Ctrl-C, and leaves nothing behind.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			logs.Setup(cmd.ErrOrStderr(), false)
+			logs.Setup(cmd.ErrOrStderr(), logs.Text, false)
 			return run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}

@@ -2,6 +2,7 @@ package health
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/ext"
@@ -9,6 +10,8 @@ import (
 	"k8s.io/utils/lru"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+
+	"github.com/atoll-dev/atoll/internal/celguard"
 )
 
 const (
@@ -19,11 +22,26 @@ const (
 
 // Rules evaluates HealthRules. It is safe for concurrent use.
 type Rules struct {
-	programs *lru.Cache
+	programs    *lru.Cache
+	environment func() (*cel.Env, error)
 }
 
 // NewRules returns an evaluator that keeps the programs which it compiled last.
-func NewRules() *Rules { return &Rules{programs: lru.New(keptPrograms)} }
+func NewRules() *Rules {
+	return &Rules{programs: lru.New(keptPrograms), environment: sync.OnceValues(newEnvironment)}
+}
+
+func newEnvironment() (*cel.Env, error) {
+	environment, err := cel.NewEnv(cel.Variable("self", cel.DynType), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings())
+	if err != nil {
+		return nil, err
+	}
+	guards, err := celguard.Guards(environment)
+	if err != nil {
+		return nil, err
+	}
+	return environment.Extend(guards...)
+}
 
 // Validate returns what is wrong with a rule's expressions.
 func (r *Rules) Validate(rule fleetv1.HealthRuleSpec) field.ErrorList {
@@ -80,7 +98,7 @@ func (r *Rules) compile(expression string, result *cel.Type) (cel.Program, error
 	if program, kept := r.programs.Get(key); kept {
 		return program.(cel.Program), nil
 	}
-	environment, err := cel.NewEnv(cel.Variable("self", cel.DynType), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings())
+	environment, err := r.environment()
 	if err != nil {
 		return nil, err
 	}

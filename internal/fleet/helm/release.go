@@ -23,6 +23,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/atoll-dev/atoll/internal/shape"
 )
 
 // What Helm puts on Secrets and on a release's objects.
@@ -38,6 +40,9 @@ const (
 
 // maxRecord bounds an unpacked record. Its Secret holds at most a megabyte.
 const maxRecord = 64 << 20
+
+// aliasGrowth is how many times its own length a manifest may gain from YAML aliases.
+const aliasGrowth = 8
 
 // fromSubchart finds the template of a subchart, which a chart can hold without declaring it.
 var fromSubchart = regexp.MustCompile(`(?m)^# Source: [^/\n]+/charts/`)
@@ -183,6 +188,9 @@ func unpack(data []byte) (s stored, err error) {
 
 // parse returns the objects in a stream of YAML or JSON, with lists flattened.
 func parse(text string) ([]*unstructured.Unstructured, error) {
+	if shape.CheckYAML([]byte(text), aliasGrowth*len(text)) != nil {
+		return nil, errors.New("one of its manifests is not YAML, is nested too deeply, or repeats too much through aliases")
+	}
 	var objects []*unstructured.Unstructured
 	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096); ; {
 		var document runtime.RawExtension

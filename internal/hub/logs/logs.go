@@ -25,8 +25,8 @@ const (
 )
 
 // Setup sends the whole process's log to w. If verbose, it passes everything on.
-func Setup(w io.Writer, verbose bool) {
-	var handler slog.Handler = slog.NewTextHandler(w, nil)
+func Setup(w io.Writer, format Format, verbose bool) {
+	handler := format.Handler(w)
 	if !verbose {
 		handler = Failures(handler)
 	}

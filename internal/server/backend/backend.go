@@ -76,6 +76,13 @@ func (b *Backends) config() *rest.Config {
 		UserAgent:     "atoll",
 		Dial:          b.dialer.DialContext,
 		Proxy:         func(*http.Request) (*url.URL, error) { return nil, nil },
-		WrapTransport: egress.RefuseRedirects,
+		WrapTransport: guardAnswers,
 	}
+}
+
+// longestReview bounds a webhook's answer, which for a conversion holds a whole list.
+const longestReview = 64 << 20
+
+func guardAnswers(next http.RoundTripper) http.RoundTripper {
+	return egress.LimitAnswers(egress.RefuseRedirects(next), longestReview)
 }

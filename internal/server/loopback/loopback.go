@@ -3,6 +3,7 @@ package loopback
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -36,8 +37,21 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	defer finish()
 	recorder := httptest.NewRecorder()
-	t.Handler.ServeHTTP(recorder, inner)
+	if err := t.serve(recorder, inner); err != nil {
+		return nil, err
+	}
 	return recorder.Result(), nil
+}
+
+// serve turns a panic, by which a handler aborts its answer, into the error that a broken socket would give.
+func (t *Transport) serve(w http.ResponseWriter, r *http.Request) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the hub broke off its answer: %v", cause)
+		}
+	}()
+	t.Handler.ServeHTTP(w, r)
+	return nil
 }
 
 func (t *Transport) stream(r *http.Request, finish func()) *http.Response {
@@ -46,9 +60,9 @@ func (t *Transport) stream(r *http.Request, finish func()) *http.Response {
 	w := &streamWriter{body: writer, response: response, started: make(chan struct{})}
 	go func() {
 		defer finish()
-		t.Handler.ServeHTTP(w, r)
+		err := t.serve(w, r)
 		w.Flush()
-		writer.CloseWithError(io.EOF)
+		writer.CloseWithError(err)
 	}()
 	<-w.started
 	return response
