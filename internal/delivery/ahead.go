@@ -76,9 +76,23 @@ func (e *Engine) lostTerm(pass *reconcile.Pass, c Copy, live *member.Object) str
 
 // noteAhead has a Cluster paused if this copy is ahead.
 func (e *Engine) noteAhead(pass *reconcile.Pass, key aheadKey, live *member.Object) {
-	if term := e.lostTerm(pass, key.Copy, live); term != "" {
+	if term := e.lostTerm(pass, key.Copy, live); term != "" && !e.mayBeLentOut(pass, key.Copy) {
 		e.recovery.ahead.Put(pass, key, term)
 	}
+}
+
+// mayBeLentOut reports whether a copy of a Cluster's owner may lie where a team can write, or could. A stamp
+// proves nothing there, and the pause would stop every team.
+func (e *Engine) mayBeLentOut(pass *reconcile.Pass, c Copy) bool {
+	if m, _ := e.members.Get(pass, c.Cluster); m.Scope != nil || c.Object.Namespace == "" {
+		return false
+	}
+	namespace, err := e.objects.Get(pass, member.ObjectKey{Query: NamespacesQuery(c.Cluster), Name: c.Object.Namespace})
+	if namespace != nil {
+		return namespace.Annotations[fleetv1.GrantedToAnnotation] != ""
+	}
+	ledger, stored := e.ledgers.Get(pass, c.Cluster)
+	return err != nil && stored && len(ledger.Spec.Loans) > 0
 }
 
 // pause records the lost terms in the write that pauses the Cluster, so that resuming it accepts them.

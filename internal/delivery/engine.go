@@ -58,6 +58,7 @@ type Engine struct {
 	creating   *reconcile.Table[Copy, struct{}]
 	creatingIn *reconcile.Index[site, Copy, struct{}]
 	leftovers  leftovers
+	awaited    awaited
 	recovery   *recovery
 }
 
@@ -95,6 +96,7 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		rules:        health.NewRules(),
 		creating:     reconcile.NewTable[Copy, struct{}](r, nil),
 		leftovers:    newLeftovers(r),
+		awaited:      newAwaited(r),
 		recovery:     newRecovery(r),
 	}
 	e.ordersFor = reconcile.NewIndex(e.Orders, clustersOf)
@@ -150,7 +152,8 @@ func (e *Engine) copiesQuery(cluster store.Key, kind member.Kind) member.Query {
 	return member.Query{
 		Cluster:     cluster,
 		Kind:        kind,
-		Labels:      e.Owner(cluster.Workspace).Labels().String(),
+		Labels:      stamp.HubLabel + "=" + e.hub,
+		Own:         stamp.WorkspaceLabel + "=" + cluster.Workspace,
 		KeepDeleted: isJob(kind.GroupKind()),
 	}
 }
@@ -162,5 +165,5 @@ func (c Copy) under(query member.Query) member.ObjectKey {
 // labelledCopy names the copy that an object of a copiesQuery may be.
 func labelledCopy(key member.ObjectKey) (Copy, bool) {
 	object := ObjectID{key.Query.Kind.GroupKind(), key.Namespace, key.Name}
-	return Copy{key.Query.Cluster, object}, strings.Contains(key.Query.Labels, stamp.HubLabel)
+	return Copy{key.Query.Cluster, object}, strings.HasPrefix(key.Query.Own, stamp.WorkspaceLabel)
 }

@@ -19,8 +19,8 @@ func ifPaused(key store.Key, cluster *fleetv1.Cluster) []store.Key {
 	return []store.Key{key}
 }
 
-// namespacesQuery selects all of a member's namespaces, whoever made them.
-func namespacesQuery(cluster store.Key) member.Query {
+// NamespacesQuery selects all of a member's namespaces, whoever made them.
+func NamespacesQuery(cluster store.Key) member.Query {
 	kind := member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Resource: "namespaces"}
 	return member.Query{Cluster: cluster, Kind: kind, MetadataOnly: true}
 }
@@ -43,10 +43,18 @@ func holdOn(object *member.Object) string {
 // heldBecause returns why the member's side stops writes to a copy, or "". live is nil for one that is
 // absent. An error means that the hub cannot tell.
 func (e *Engine) heldBecause(pass *reconcile.Pass, c Copy, live *member.Object) (string, error) {
-	if why := e.heldItself(pass, c, live); why != "" || c.Object.Namespace == "" {
+	if why := e.heldItself(pass, c, live); why != "" {
 		return why, nil
 	}
-	namespace, err := e.objects.Get(pass, member.ObjectKey{Query: namespacesQuery(c.Cluster), Name: c.Object.Namespace})
+	m, _ := e.members.Get(pass, c.Cluster)
+	if m.Scope.Granted() && e.paused.Has(pass, m.Scope.Lender) {
+		return "the cluster's owner has paused it", nil
+	}
+	// No Role can allow a watch of namespaces.
+	if c.Object.Namespace == "" || m.Scope.Limited() {
+		return "", nil
+	}
+	namespace, err := e.objects.Get(pass, member.ObjectKey{Query: NamespacesQuery(c.Cluster), Name: c.Object.Namespace})
 	return heldWith(namespace), err
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// keepLedger writes a member's ledger.
+// keepLedger writes a member's ledger, but for its loans.
 func (e *Engine) keepLedger(pass *reconcile.Pass, cluster store.Key) error {
 	ledger, stored := e.ledgers.Get(pass, cluster)
 	if !stored {
@@ -25,7 +25,7 @@ func (e *Engine) keepLedger(pass *reconcile.Pass, cluster store.Key) error {
 	next := ledger.DeepCopy()
 	next.Spec = e.nextRecord(pass, cluster, next.Spec, jobs)
 
-	empty := len(next.Spec.Kinds)+len(next.Spec.Claims)+len(next.Spec.Jobs) == 0
+	empty := next.Spec.IsEmpty()
 	if equality.Semantic.DeepEqual(ledger.Spec, next.Spec) || empty && !stored {
 		jobs.forgetDeleted(e.objects)
 		return nil
@@ -71,7 +71,7 @@ func (e *Engine) nextRecord(pass *reconcile.Pass, cluster store.Key, record flee
 	record.Jobs = slices.DeleteFunc(jobs.update(record.Jobs), func(job fleetv1.LedgerJob) bool { return !e.mayComeAgain(pass, cluster, job) })
 	if m.Reachable {
 		record.Claims = e.nextClaims(pass, cluster, record)
-		record.Kinds = e.nextKinds(pass, cluster, record)
+		record.Kinds = e.nextKinds(pass, cluster, m.Scope, record)
 	} else if joined {
 		record.Claims = e.withPartingClaims(pass, cluster, record.Claims)
 	}
@@ -90,9 +90,12 @@ type wanter store.Key
 // nextKinds returns the kinds that are wanted, and those that were. A kind enters once the hub has read
 // it there, since nothing is sent before that. Once no claim is left, only the kinds of which a copy
 // remains are worth a watch.
-func (e *Engine) nextKinds(pass *reconcile.Pass, cluster store.Key, record fleetv1.LedgerSpec) []fleetv1.LedgerKind {
+func (e *Engine) nextKinds(pass *reconcile.Pass, cluster store.Key, scope *member.Scope, record fleetv1.LedgerSpec) []fleetv1.LedgerKind {
 	var kinds []fleetv1.LedgerKind
 	for _, wanted := range e.kindsWanted.Keys(pass, cluster) {
+		if !mayHold(scope, wanted) {
+			continue
+		}
 		kind := fleetv1.LedgerKind{GroupVersionKind: metav1.GroupVersionKind(wanted.kind.GroupVersionKind), Resource: wanted.kind.Resource}
 		query := e.copiesQuery(cluster, wanted.kind)
 		e.objects.Need(pass, query, wanter(cluster))
@@ -128,13 +131,16 @@ func hasKind(kinds []fleetv1.LedgerKind, kind fleetv1.LedgerKind) bool {
 }
 
 type wantedKind struct {
-	cluster store.Key
-	kind    member.Kind
+	cluster       store.Key
+	kind          member.Kind
+	clusterScoped bool
 }
 
 // indexWantedKinds finds the kinds that are wanted on a cluster. Its readers are not woken by each want.
 func indexWantedKinds(r *reconcile.Runtime, wants *reconcile.Table[WantKey, Want]) *reconcile.Index[store.Key, wantedKind, struct{}] {
-	byKind := reconcile.NewIndex(wants, func(key WantKey, want Want) []wantedKind { return []wantedKind{{key.Copy.Cluster, want.Kind}} })
+	byKind := reconcile.NewIndex(wants, func(key WantKey, want Want) []wantedKind {
+		return []wantedKind{{key.Copy.Cluster, want.Kind, key.Copy.Object.Namespace == ""}}
+	})
 	return reconcile.Groups(r, "wanted kinds", byKind,
 		func(key wantedKind) string { return key.cluster.Workspace }, func(key wantedKind) store.Key { return key.cluster })
 }

@@ -57,7 +57,8 @@ func newRecorded(r *reconcile.Runtime) recorded {
 // nothing is sent to it or pruned there.
 func (e *Engine) readLedger(pass *reconcile.Pass, cluster store.Key) error {
 	ledger, stored := e.ledgers.Get(pass, cluster)
-	if m, _ := e.members.Get(pass, cluster); !stored || m.ID != ledger.Spec.Member {
+	m, _ := e.members.Get(pass, cluster)
+	if !stored || m.ID != ledger.Spec.Member {
 		return nil
 	}
 	for _, kind := range ledger.Spec.Kinds {
@@ -65,8 +66,8 @@ func (e *Engine) readLedger(pass *reconcile.Pass, cluster store.Key) error {
 		e.recorded.kinds.Put(pass, kindOn{cluster, query.Kind.GroupKind()}, query)
 		e.objects.Need(pass, query, cluster)
 	}
-	if len(ledger.Spec.Claims) > 0 {
-		e.objects.Need(pass, namespacesQuery(cluster), cluster)
+	if len(ledger.Spec.Claims) > 0 && !m.Scope.Limited() {
+		e.objects.Need(pass, NamespacesQuery(cluster), cluster)
 	}
 	claims, listed := map[string][]fleetv1.LedgerClaim{}, map[ObjectID][]fleetv1.LedgerClaim{}
 	for _, claim := range ledger.Spec.Claims {
