@@ -7,10 +7,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/cli-runtime/pkg/printers"
 
+	apis "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	"github.com/atoll-dev/atoll/internal/archive"
 	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/cli/workspace"
@@ -97,6 +102,7 @@ lets it. The new workspace then takes over the old one's copies.`,
 		Args:    arguments(2, 2),
 	}
 	kind := cmd.Flags().String("type", "", "Its WorkspaceType, as NAME or PATH:NAME, if not that of the exported one")
+	trusted := cmd.Flags().Bool("accept-bindings", false, "Import its APIBindings, which need no provider's permission again")
 	timeout := cmd.Flags().Duration("timeout", time.Minute, "How long to wait for the empty workspace")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		file, err := os.Open(args[1])
@@ -104,9 +110,13 @@ lets it. The new workspace then takes over the old one's copies.`,
 			return err
 		}
 		defer file.Close()
-		header, err := archive.Verify(file, archive.Export)
+		header, bound, err := readExport(file)
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[1], err)
+		}
+		if len(bound) > 0 && !*trusted {
+			return fmt.Errorf("%s binds %s; an import does not check the right to that, so give --accept-bindings if the workspace should have it",
+				args[1], printers.EscapeTerminal(strings.Join(bound, ", ")))
 		}
 		current, err := s.connect(cmd)
 		if err != nil {
@@ -128,6 +138,25 @@ lets it. The new workspace then takes over the old one's copies.`,
 	return cmd
 }
 
+// readExport checks that an exported workspace is whole, and returns the exports that it binds.
+func readExport(file io.Reader) (header archive.Header, bound []string, err error) {
+	header, entries, err := archive.Read(file, archive.Export)
+	if err != nil {
+		return header, nil, err
+	}
+	for entry, err := range entries {
+		if err == nil && strings.HasPrefix(entry.Key, apis.GroupVersion.Group+"/apibindings") {
+			var binding apis.APIBinding
+			err = utiljson.Unmarshal(entry.Value, &binding)
+			bound = append(bound, fmt.Sprint(binding.Spec.Reference.Export))
+		}
+		if err != nil {
+			return header, nil, err
+		}
+	}
+	return header, bound, nil
+}
+
 // importInto makes a workspace and fills it, or leaves none.
 func importInto(ctx context.Context, parent *client.Workspace, name, kind string, file io.ReadSeeker, timeout time.Duration) error {
 	target, err := parent.At(parent.Path + ":" + name)
@@ -144,8 +173,8 @@ func importInto(ctx context.Context, parent *client.Workspace, name, kind string
 	if err = target.Kube.CoreV1().RESTClient().Post().AbsPath(archive.ImportPath).Body(io.NopCloser(file)).Do(ctx).Error(); err == nil {
 		return nil
 	}
-	if undoErr := workspace.Delete(context.WithoutCancel(ctx), parent, created, timeout); undoErr != nil {
-		return fmt.Errorf("%w; workspace %s is left half filled, so delete it: %w", err, target.Path, undoErr)
+	if undoErr := workspace.Delete(context.WithoutCancel(ctx), parent, created, timeout); undoErr != nil && !apierrors.IsNotFound(undoErr) {
+		return fmt.Errorf("%w; workspace %s may remain, empty or until the hub removes it: %w", err, target.Path, undoErr)
 	}
 	return fmt.Errorf("%w; workspace %s was removed again", err, target.Path)
 }

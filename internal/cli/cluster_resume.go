@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/util/retry"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
@@ -76,15 +79,13 @@ func (c *resumeCommand) resumeRestored(cmd *cobra.Command, hub *client.Workspace
 	if err != nil {
 		return fmt.Errorf("workspace %s: %w", path, err)
 	}
-	return c.resume(cmd, in, slices.DeleteFunc(clusters.Items, func(cluster fleetv1.Cluster) bool { return !isPausedByHub(cluster) }))
-}
-
-func isPausedByHub(cluster fleetv1.Cluster) bool {
-	return cluster.Spec.Paused && cluster.Annotations[fleetv1.PausedAnnotation] != ""
+	return c.resume(cmd, in, slices.DeleteFunc(clusters.Items, func(cluster fleetv1.Cluster) bool {
+		return !cluster.IsPausedByHub() || cluster.Annotations[fleetv1.PausedBeforeAnnotation] != ""
+	}))
 }
 
 func (c *resumeCommand) resume(cmd *cobra.Command, in *client.Workspace, clusters []fleetv1.Cluster) error {
-	if slices.ContainsFunc(clusters, isPausedByHub) {
+	if slices.ContainsFunc(clusters, func(cluster fleetv1.Cluster) bool { return cluster.IsPausedByHub() }) {
 		if err := c.review(cmd, in, clusters); err != nil {
 			return fmt.Errorf("workspace %s: %w", in.Path, err)
 		}
@@ -109,7 +110,17 @@ func (c *resumeCommand) review(cmd *cobra.Command, in *client.Workspace, cluster
 	for _, cluster := range clusters {
 		cmd.PrintErrf("Cluster %s in %s is paused: %s.\n", cluster.Name, in.Path, printers.EscapeTerminal(cluster.Annotations[fleetv1.PausedAnnotation]))
 	}
-	diff, err := status.Diff(cmd.Context(), in, status.Scope{}, report.Proposal{})
+	var diff report.Diff
+	var doubt int
+	// A hub that has just started has yet to read its members.
+	err := retry.OnError(wait.Backoff{Steps: 20, Duration: 250 * time.Millisecond}, func(error) bool { return doubt >= 0 }, func() (err error) {
+		diff, err = status.Diff(cmd.Context(), in, status.Scope{}, report.Proposal{})
+		doubt = slices.IndexFunc(diff.Findings, func(f report.Finding) bool { return f.Level == report.Trouble && !elsewhere(f.Cluster) })
+		if doubt >= 0 && !c.yes {
+			return fmt.Errorf("cannot tell all that would change: %s; --yes resumes all the same", printers.EscapeTerminal(diff.Findings[doubt].String()))
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -117,12 +128,9 @@ func (c *resumeCommand) review(cmd *cobra.Command, in *client.Workspace, cluster
 	if err := status.DrawDiff(cmd.ErrOrStderr(), diff); err != nil {
 		return err
 	}
-	for _, finding := range diff.Findings {
-		if finding.Level == report.Trouble && !elsewhere(finding.Cluster) && !c.yes {
-			return fmt.Errorf("cannot tell all that would change: %s; --yes resumes all the same", printers.EscapeTerminal(finding.String()))
-		}
-	}
-	if len(diff.Changes) == 0 {
+	if doubt >= 0 {
+		cmd.PrintErrln("More may change:", printers.EscapeTerminal(diff.Findings[doubt].String()))
+	} else if len(diff.Changes) == 0 {
 		cmd.PrintErrln("Nothing would change.")
 	}
 	if c.yes || len(diff.Changes) == 0 || !term.IsTerminal(int(os.Stdin.Fd())) {

@@ -103,7 +103,7 @@ func editCluster(ctx context.Context, current *client.Workspace, name string, ed
 		if cluster.Spec.Paused {
 			spec["paused"] = true
 		} else {
-			metadata["annotations"] = map[string]any{fleetv1.PausedAnnotation: nil}
+			metadata["annotations"] = map[string]any{fleetv1.PausedAnnotation: nil, fleetv1.PausedBeforeAnnotation: nil}
 		}
 		patch, _ := json.Marshal(map[string]any{"metadata": metadata, "spec": spec})
 		cluster, err = current.Clusters().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})

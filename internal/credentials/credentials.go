@@ -58,6 +58,7 @@ type Feature struct {
 	records    records
 
 	accountsByRoot *reconcile.Index[store.Key, store.Key, *credentialsv1.CloudAccount]
+	restored       *reconcile.Index[store.Key, store.Key, *fleetv1.Cluster]
 	// ending has the workspaces whose identities are to be revoked, since they are deleted.
 	ending     *reconcile.Index[string, store.Key, *corev1alpha1.LogicalCluster]
 	countdowns *reconcile.Table[string, countdown]
@@ -107,6 +108,7 @@ func Register(r *reconcile.Runtime, dialer *egress.Dialer, members *member.Table
 	}
 	f.accountsByRoot = reconcile.NewStoredIndex(f.accounts, func(key store.Key, a *credentialsv1.CloudAccount) []store.Key { return rootOf(key.Workspace, a.Spec) })
 	f.ending = reconcile.NewStoredIndex(reconcile.NewStored[*corev1alpha1.LogicalCluster](r, corev1alpha1.LogicalClusters), ifEnding)
+	f.restored = reconcile.NewStoredIndex(f.clusters, ifRestored)
 	f.termsIn = reconcile.NewIndex(f.terms, func(key store.Key, _ terms) []string { return []string{key.Workspace} })
 	f.bidsFor = reconcile.NewIndex(f.bids, contestedSlot)
 	f.placedBids = reconcile.NewIndex(f.bids, placedSecret)

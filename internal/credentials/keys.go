@@ -67,6 +67,10 @@ func (t *tending) tendKeys() error {
 	if r.Next != nil && !slices.Contains(listed, r.Next.ID) && t.now.Sub(r.Next.Created) > longestSpread {
 		r.Next = nil
 	}
+	if unknown := r.unknownKeys(listed); r.Lost && len(unknown) == 1 && (r.Old == nil || !slices.Contains(listed, r.Old.ID)) {
+		// It may be from a rotation that a restore has undone, and in use.
+		r.Old = &mintedKey{Key: cloud.Key{ID: unknown[0]}}
+	}
 	if t.isOldKeyDue() {
 		if err := client.DeleteKey(t.pass, r.Identity, r.Old.ID); err != nil {
 			return err
@@ -76,11 +80,9 @@ func (t *tending) tendKeys() error {
 	if err := t.save(); err != nil {
 		return err
 	}
-	for _, id := range listed {
-		if !slices.ContainsFunc([]*mintedKey{r.Key, r.Next, r.Old}, func(key *mintedKey) bool { return key != nil && key.ID == id }) {
-			if err := client.DeleteKey(t.pass, r.Identity, id); err != nil {
-				return err
-			}
+	for _, id := range r.unknownKeys(listed) {
+		if err := client.DeleteKey(t.pass, r.Identity, id); err != nil {
+			return err
 		}
 	}
 	if t.needsKey() {
@@ -96,6 +98,12 @@ func (t *tending) tendKeys() error {
 		return nil
 	}
 	return t.promote(listed)
+}
+
+func (r *record) unknownKeys(listed []string) []string {
+	return slices.DeleteFunc(slices.Clone(listed), func(id string) bool {
+		return slices.ContainsFunc([]*mintedKey{r.Key, r.Next, r.Old}, func(key *mintedKey) bool { return key != nil && key.ID == id })
+	})
 }
 
 // workingKeys returns the IDs of the identity's keys. It deletes any that has been disabled, as a cloud

@@ -8,6 +8,7 @@ import (
 
 	requestv1 "github.com/atoll-dev/atoll/api/cloudcredential/v1"
 	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/credentials/cloud"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -83,6 +84,16 @@ type circumstances struct {
 	member           string
 	// ending is set once the workspace is deleted.
 	ending bool
+	// restored is set while the hub keeps the seat's cluster paused, or any for the workspace's own seat. The cloud may
+	// have keys in use that the records have lost.
+	restored bool
+}
+
+func ifRestored(key store.Key, cluster *fleetv1.Cluster) []store.Key {
+	if !cluster.IsPausedByHub() {
+		return nil
+	}
+	return []store.Key{key, {Workspace: key.Workspace}}
 }
 
 func (f *Feature) derivePlan(pass *reconcile.Pass, s seat) error {
@@ -99,6 +110,7 @@ func (f *Feature) circumstancesOf(pass *reconcile.Pass, b bid) circumstances {
 	}
 	workspace := b.seat.workspace()
 	c.ending = f.ending.Has(pass, workspace)
+	c.restored = f.restored.Has(pass, store.Key{Workspace: workspace, Name: b.seat.cluster})
 	c.terms, _ = f.terms.Get(pass, store.Key{Workspace: workspace, Name: b.account})
 	if rival, ok := f.olderRival(pass, b); ok {
 		c.rival = rival.Local()
@@ -145,6 +157,8 @@ func decide(b bid, c circumstances) plan {
 		p.trouble = trouble{requestv1.MissingTargetNamespace, fmt.Sprintf("target namespace %s not found", b.slot.secret.Namespace)}
 	case c.ending && p.method.makesIdentity():
 		p.waiting = workspaceEnding
+	case c.restored && p.method.makesIdentity():
+		p.waiting = `waits for "atoll cluster resume", since the cloud may be ahead of the hub's data`
 	case p.method != "" && b.seat.cluster != "" && c.member == "":
 		p.waiting = "waits for the hub to reach the cluster"
 	case p.method != "" && !b.finalizer:

@@ -106,10 +106,10 @@ func (c *recovery) pause(pass *reconcile.Pass, key store.Key) error {
 		if slices.Contains(lost, term) {
 			continue
 		}
-		lost, cluster.Spec.Paused = append(lost, term), true
+		lost = append(lost, term)
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, fleetv1.LostAnnotation, strings.Join(lost, " "))
-		if !stored.Spec.Paused || stored.Annotations[fleetv1.PausedAnnotation] == "" {
-			metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, fleetv1.PausedAnnotation, aheadReason)
+		if !cluster.IsPausedByHub() {
+			cluster.PauseForReview(aheadReason)
 		}
 	}
 	_, err := c.clusters.Update(pass, key.Workspace, cluster)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -78,9 +79,23 @@ func (e *Engine) nextClaims(pass *reconcile.Pass, cluster store.Key, record flee
 
 // caughtUp reports whether a member is known to hold nothing that awaits a claim's policy.
 func (e *Engine) caughtUp(pass *reconcile.Pass, cluster store.Key, kinds []fleetv1.LedgerKind, claim fleetv1.LedgerClaim) bool {
-	return !e.creatingIn.Has(pass, site{cluster, claim.Namespace}) &&
+	return !e.expectsLateWrites(pass) && !e.creatingIn.Has(pass, site{cluster, claim.Namespace}) &&
 		!e.leftovers.awaiting.Has(pass, claimOn{cluster, claim.Source}) &&
 		!slices.ContainsFunc(kinds, func(kind fleetv1.LedgerKind) bool { return !e.inSight(pass, cluster, kind) })
+}
+
+// lateWrites is how long after a leader has lost its lease one of its requests may still reach a member.
+const lateWrites = time.Minute
+
+// expectsLateWrites reports whether an earlier leader may yet create a copy. Claims are kept for that long, so that
+// it is found and pruned.
+func (e *Engine) expectsLateWrites(pass *reconcile.Pass) bool {
+	until := e.runtime.Since().Add(lateWrites)
+	if !e.runtime.Store().HasPredecessor() || time.Now().After(until) {
+		return false
+	}
+	pass.RunAgainAt(until)
+	return true
 }
 
 // nextLists returns the claims that list objects: those that senders ask for, and those that still have a use.
@@ -119,7 +134,7 @@ func (e *Engine) needsListing(pass *reconcile.Pass, c Copy, source types.UID, ki
 	}
 	_, creating := e.creating.Get(pass, c)
 	left, isLeft := e.leftovers.rows.Get(pass, c)
-	return creating || isLeft && left.fate != Protect || slices.ContainsFunc(kinds, func(kind fleetv1.LedgerKind) bool {
+	return creating || e.expectsLateWrites(pass) || isLeft && left.fate != Protect || slices.ContainsFunc(kinds, func(kind fleetv1.LedgerKind) bool {
 		return memberKind(kind).GroupKind() == c.Object.GroupKind && !e.inSight(pass, c.Cluster, kind)
 	})
 }

@@ -95,7 +95,7 @@ func addFeatures(api *server.Server, options server.Options, p *process) feature
 	w.addDelivery()
 	w.addFleet()
 	w.addCredentials()
-	w.route(backup.Backups{Runtime: runtime, Authorizer: api.Authorizer, Keys: func() (map[string][]byte, error) { return pki.Files(p.dir.PKI()) }}.Routes())
+	w.route(backup.Register(runtime, api.Authorizer, func() (map[string][]byte, error) { return pki.Files(p.dir.PKI()) }).Routes())
 	api.Backends.FindMembers(w.membersWith)
 
 	return features{tenancy: workspaces, extensions: server.Extensions{

@@ -5,12 +5,12 @@ package hub
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/klog/v2"
 
 	"github.com/atoll-dev/atoll/internal/aggregation/frontproxy"
@@ -19,6 +19,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/hub/pki"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server"
+	"github.com/atoll-dev/atoll/internal/server/authn"
 	"github.com/atoll-dev/atoll/internal/server/loopback"
 	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/store/etcd"
@@ -39,6 +40,8 @@ type process struct {
 	frontProxy *frontproxy.Authorities
 	serving    server.Options
 	storing    store.Options
+	// reload reads the certificate files again. What watches them serves only one server.
+	reload func() error
 	// opened is called once the data is known to be this hub's, and ready once it is first served.
 	opened func() error
 	ready  func()
@@ -73,7 +76,8 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 	if p.serving, err = options.serving(ctx, address, certificates); err != nil {
 		return err
 	}
-	p.storing = store.Options{Defaults: workspaceDefaults(p.serving.RootCA, p.frontProxy), KeyID: keys.KeyID(), Limits: options.Limits}
+	p.reload = func() error { return options.TLS.addTo(&p.serving, certificates) }
+	p.storing = store.Options{Defaults: workspaceDefaults(p.serving.RootCA, p.frontProxy), KeyID: keys.KeyID(), Limits: options.Limits, IsOwn: isOwn}
 	if p.storing.Encryption, err = encryption.Load(ctx, keys.Encryption, options.EncryptionConfig); err != nil {
 		return err
 	}
@@ -96,11 +100,20 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 	return p.run(ctx, started)
 }
 
+// isOwn picks the writes that no user has asked for.
+func isOwn(ctx context.Context) bool {
+	_, asked := request.UserFrom(ctx)
+	return !asked || authn.IsHub(ctx)
+}
+
 // run serves, and starts over whenever this process has lost the lead. Nothing that it knew as the leader is kept.
 func (p *process) run(ctx context.Context, started func()) error {
 	err := p.serve(ctx, started)
 	for again := errors.Is(err, errDeposed); again && ctx.Err() == nil; again = errors.Is(err, errDeposed) || errors.Is(err, store.ErrUnreachable) {
 		klog.ErrorS(err, "Starting over as a follower")
+		if err := p.reload(); err != nil {
+			return err
+		}
 		started = server.ServeStarting(p.serving)
 		err = p.serve(ctx, started)
 		started()
@@ -135,14 +148,18 @@ func (p *process) serve(ctx context.Context, started func()) error {
 	if self.Handler, err = api.Extend(features.extensions); err != nil {
 		return err
 	}
-	if err := features.tenancy.CreateRoot(ctx); err != nil {
-		return fmt.Errorf("creating the root workspace: %w", err)
+	if !persist(ctx, "Could not create the root workspace", func() error { return features.tenancy.CreateRoot(ctx) }) {
+		return ctx.Err()
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	var controllers sync.WaitGroup
 	defer controllers.Wait()
 	defer stop(nil)
-	controllers.Go(func() { options.Runtime.Run(ctx) })
+	controllers.Go(func() {
+		options.Runtime.Run(ctx)
+		// The next leader need not wait for the requests that are under way here.
+		objects.Resign()
+	})
 	controllers.Go(func() { p.lead(ctx, options.Runtime, stop) })
 	// It fails only if etcd does, after the tables are filled.
 	_, _ = options.Runtime.Settled(ctx)

@@ -36,7 +36,7 @@ type dispatcher struct {
 func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	info, _ := request.RequestInfoFrom(r.Context())
 	// Logs and other streams from members go at their reader's pace.
-	if info.Verb == "watch" || !d.isLongRunning(r, info) {
+	if info.Verb == "watch" || !info.IsResourceRequest || !d.isLongRunning(r, info) {
 		w = stall.Writer(w)
 	}
 	d.handlerFor(r).ServeHTTP(w, r)

@@ -141,7 +141,7 @@ func (s *Store) claim(ctx context.Context, address string) (<-chan struct{}, err
 	return s.hold(&term{id: id, since: response.Header.Revision}, lease)
 }
 
-// hold keeps the lease alive until the store is closed. It gives up when etcd has not answered for as long as the
+// hold keeps the lease alive until Resign. It gives up when etcd has not answered for as long as the
 // lease lasts, since another may be leading by then.
 func (s *Store) hold(t *term, lease clientv3.LeaseID) (<-chan struct{}, error) {
 	session, err := concurrency.NewSession(s.etcd, concurrency.WithLease(lease), concurrency.WithTTL(resignSeconds))
@@ -159,12 +159,20 @@ func (s *Store) hold(t *term, lease clientv3.LeaseID) (<-chan struct{}, error) {
 			case <-l.changed:
 			case <-session.Done():
 				return
-			case <-s.closed:
+			case <-s.resigned:
 				return
 			}
 		}
 	})
 	return deposed, nil
+}
+
+// Resign lets another process lead. If this one did, its writes fail from then on.
+func (s *Store) Resign() { s.resign() }
+
+// HasPredecessor reports whether another process may have led before this one, and may still be running.
+func (s *Store) HasPredecessor() bool {
+	return !s.options.Exclusive && len(s.leadership().terms.List) > 1
 }
 
 // fence returns the condition on which a leader writes.

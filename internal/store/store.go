@@ -2,11 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/apiserver/pkg/storage/value"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/atoll-dev/atoll/internal/limits"
 )
@@ -24,6 +27,8 @@ type Options struct {
 	// Shortage returns why etcd has no room for more, or "".
 	Shortage func() string
 	Limits   limits.Values
+	// IsOwn reports whether a write is the hub's own, and not a user's.
+	IsOwn func(context.Context) bool
 }
 
 // Store is the hub's storage.
@@ -37,9 +42,9 @@ type Store struct {
 	// term is nil until this process leads.
 	term atomic.Pointer[term]
 
-	stop    context.CancelFunc
-	closed  <-chan struct{}
-	running sync.WaitGroup
+	stop, resign context.CancelFunc
+	resigned     <-chan struct{}
+	running      sync.WaitGroup
 }
 
 // Open loads the hub's data from etcd, and follows it until Close.
@@ -48,14 +53,16 @@ func Open(ctx context.Context, etcd *clientv3.Client, options Options) (*Store, 
 	if err := s.identify(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.load(ctx); err != nil {
+	// A leader that is short of room compacts often.
+	if err := retry.OnError(retry.DefaultBackoff, func(err error) bool { return errors.Is(err, rpctypes.ErrCompacted) }, func() error { return s.load(ctx) }); err != nil {
 		return nil, err
 	}
 	if err := s.cache.unreadable(); err != nil {
 		return nil, err
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.closed = ctx.Done()
+	leading, resign := context.WithCancel(ctx)
+	s.resigned, s.resign = leading.Done(), resign
 	s.running.Go(func() { s.feed(ctx) })
 	s.running.Go(func() { s.tidy(ctx) })
 	return s, nil

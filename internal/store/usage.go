@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -62,15 +63,27 @@ func (s *Store) Limit(workspace string, limit limits.Limit) int64 {
 
 // checkRoom refuses a write for which the workspace or etcd has no room. Writes that are under way are not counted.
 // The steps of a deletion always pass, since that is how room is made.
-func (s *Store) checkRoom(resource Resource, key Key, value []byte) error {
+func (s *Store) checkRoom(ctx context.Context, resource Resource, key Key, value []byte) error {
 	refuse := s.refusal(resource, key, value)
 	if refuse == nil {
 		return nil
 	}
-	if meta := (&metav1.PartialObjectMetadata{}); unmarshal(value, meta) == nil && meta.DeletionTimestamp != nil {
-		return nil
+	if old := s.Get(resource, key); old != nil {
+		growth := len(value) - len(old.value)
+		own := s.options.IsOwn != nil && s.options.IsOwn(ctx)
+		if own && growth <= bookkeeping || isDeleted(value) && (own || growth <= 0 || !isDeleted(old.value)) {
+			return nil
+		}
 	}
 	return refuse()
+}
+
+// bookkeeping is how far the hub may grow an object without room, as to note that a step of a deletion is done.
+const bookkeeping = 1 << 10
+
+func isDeleted(value []byte) bool {
+	meta := &metav1.PartialObjectMetadata{}
+	return unmarshal(value, meta) == nil && meta.DeletionTimestamp != nil
 }
 
 func (s *Store) refusal(resource Resource, key Key, value []byte) func() error {

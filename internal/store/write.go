@@ -19,7 +19,7 @@ var ErrChanged = errors.New("the object has changed")
 // Put stores a value if the key has the expected revision, which is 0 for a creation.
 // It returns the new revision.
 func (s *Store) Put(ctx context.Context, resource Resource, key Key, value []byte, expected int64, options ...clientv3.OpOption) (int64, error) {
-	if err := s.checkRoom(resource, key, value); err != nil {
+	if err := s.checkRoom(ctx, resource, key, value); err != nil {
 		return 0, err
 	}
 	return s.put(ctx, resource, key, value, expected, options...)

@@ -157,7 +157,8 @@ func TestAnImportedWorkspaceHasANewIDAndTakesOverOnceResumed(t *testing.T) {
 	old, eu := parent.child("old"), onMember(t, euMember(t))
 	namespace := old.placedNote()
 	old.child("inner")
-	old.createConfigMaps("dependent", "owner")
+	old.createConfigMaps("dependent", "owner", "of-a-default")
+	old.ownedBy("configmap/of-a-default", "serviceaccount/default")
 	old.ownedBy("configmap/dependent", "configmap/owner")
 	old.apply(`{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token, metadata: {name: token, annotations: {kubernetes.io/service-account.name: default}}}`)
 	old.kubectl("create", "serviceaccount", "robot")
@@ -190,15 +191,43 @@ func TestAnImportedWorkspaceHasANewIDAndTakesOverOnceResumed(t *testing.T) {
 	equal(t, "the ID is the old one", parent.get("workspace/new", ".spec.cluster") == oldID, false)
 	equal(t, "the workspaces inside", s.kubectl("get", "workspaces", "-o", "name"), "")
 	s.has("cluster/eu-1", ".spec.paused", "true")
-	s.kubectl("wait", "secret/robot", "--for=jsonpath={.data.token}")
+	s.kubectl("wait", "secret/robot", "secret/token", "--for=jsonpath={.data.token}")
 	token, err := base64.StdEncoding.DecodeString(s.get("secret/robot", ".data.token"))
 	must(t, err)
 	contains(t, inWorkspace(t, s.hub, s.path, string(token)).kubectl("auth", "whoami"), "default:robot")
 	s.kubectl("wait", "cluster/eu-1", "--for=condition=Ready")
-	eventually(t, func() error { return s.tryAtoll("cluster", "resume", "eu-1").err })
+	s.atoll("cluster", "resume", "eu-1")
 	s.atoll("status", "--wait")
 	eu.await(copyUID+" old", "get", "configmap/note", "-n", namespace, "-o", "jsonpath={.metadata.uid} {.data.text}")
-	s.kubectl("get", "configmap/dependent")
+	s.kubectl("get", "configmap/dependent", "configmap/of-a-default")
+}
+
+func TestAnImportThatIsCutOffLeavesNoWorkspace(t *testing.T) {
+	t.Parallel()
+	parent := newWorkspace(t)
+	parent.child("old").createConfigMaps("one", "two")
+	file := filepath.Join(t.TempDir(), "old.export")
+	parent.atoll("workspace", "export", "old", file)
+	target, whole := parent.child("new"), readFile(t, file)
+	err := target.client().CoreV1().RESTClient().Post().AbsPath("/atoll/import").Body([]byte(whole[:len(whole)-5])).Do(t.Context()).Error()
+	contains(t, fmt.Sprint(err), "cut short")
+	parent.kubectl("wait", "workspace/new", "--for=delete")
+}
+
+func TestResumingTheRestoredNeedsNoPlacementAndLeavesWhatWasPausedBefore(t *testing.T) {
+	t.Parallel()
+	parent := newWorkspace(t)
+	old := parent.child("old")
+	old.join(euMember(t))
+	old.join(usMember(t))
+	old.atoll("cluster", "pause", "us-1")
+	file := filepath.Join(t.TempDir(), "old.export")
+	parent.atoll("workspace", "export", "old", file)
+	parent.atoll("workspace", "import", "new", file)
+	s := inWorkspace(t, parent.hub, parent.path+":new", "")
+	s.atoll("cluster", "resume", "--restored")
+	s.has("cluster/eu-1", ".spec.paused", "")
+	s.has("cluster/us-1", ".spec.paused", "true")
 }
 
 func TestAFullEtcdRefusesWritesServesDeletionsAndRecovers(t *testing.T) {

@@ -50,6 +50,9 @@ func (v *view) diff() (report.Diff, error) {
 			d.compare(f, wanted)
 		}
 	}
+	if v.query.Get(report.NameParameter) == "" && len(proposal.Objects) == 0 {
+		shown = d.addBacklog(wanted) || shown
+	}
 	if !shown {
 		return report.Diff{}, cmp.Or(v.checkPlacements(v.query.Get(report.NamespaceParameter), ""), notFound("there is no such placement, so nothing would be delivered"))
 	}
@@ -107,6 +110,34 @@ func (d *differ) compare(f *future, wanted map[delivery.Copy]*future) {
 			d.remove(f, c)
 		}
 	}
+}
+
+// addBacklog adds what else resuming paused clusters would do, as for other sources than placements, or for deleted
+// ones. It reports whether any is paused.
+func (d *differ) addBacklog(wanted map[delivery.Copy]*future) bool {
+	backlog, namespace := d.delivery.Backlog(d.pass, d.workspace), d.query.Get(report.NamespaceParameter)
+	if len(backlog.Doubts) == 0 || d.checkPlacements(namespace, "") != nil {
+		return false
+	}
+	shows := func(c delivery.Copy) bool {
+		return wanted[c] == nil && (namespace == "" || c.Object.Home() == namespace) && d.mayGet(c.Object)
+	}
+	for _, c := range backlog.Unsent {
+		if shows(c) {
+			d.add(c, report.Change{Action: report.Update, Message: "waits for the cluster to be resumed"})
+		}
+	}
+	for c, fate := range backlog.Unwanted {
+		if shows(c) {
+			d.add(c, report.Change{Action: map[delivery.Fate]report.Action{delivery.Delete: report.Delete, delivery.Orphan: report.Orphan}[fate]})
+		}
+	}
+	for cluster, doubt := range backlog.Doubts {
+		if doubt != "" {
+			d.diff.Findings = append(d.diff.Findings, report.Finding{Level: report.Trouble, Cluster: cluster, Message: doubt})
+		}
+	}
+	return true
 }
 
 func (d *differ) mayGet(object delivery.ObjectID) bool {

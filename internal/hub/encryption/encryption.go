@@ -12,9 +12,9 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/server/options/encryptionconfig"
 	"k8s.io/apiserver/pkg/storage/value"
-	"k8s.io/apiserver/pkg/storage/value/encrypt/identity"
 	"k8s.io/apiserver/pkg/storage/value/encrypt/secretbox"
 
 	"github.com/atoll-dev/atoll/internal/store"
@@ -26,7 +26,10 @@ const (
 	ownPrefix       = encryptedPrefix + "secretbox:v1:atoll:"
 )
 
-var secrets = store.Resource{Name: "secrets"}
+var (
+	secrets    = store.Resource{Name: "secrets"}
+	everything = schema.GroupResource{Group: "*", Resource: "*"}
+)
 
 // likeSecrets are kept as Secrets are.
 var likeSecrets = []store.Resource{
@@ -47,14 +50,14 @@ func Load(ctx context.Context, key [32]byte, configFile string) (func(store.Reso
 		}
 		configured = config.Transformers
 	}
-	none := identity.NewEncryptCheckTransformer()
 	plain, byOwn := &transformer{own: own}, &transformer{own: own, writer: own}
 	return func(resource store.Resource) value.Transformer {
 		if slices.Contains(likeSecrets, resource) {
 			resource = secrets
 		}
-		switch theirs := configured.TransformerForResource(resource.GroupResource()); {
-		case theirs != none:
+		switch name := resource.GroupResource(); {
+		case configured[name] != nil, configured[schema.GroupResource{Group: name.Group, Resource: "*"}] != nil, configured[everything] != nil:
+			theirs := configured.TransformerForResource(name)
 			return &transformer{own: own, writer: theirs, configured: theirs}
 		case resource == secrets:
 			return byOwn
