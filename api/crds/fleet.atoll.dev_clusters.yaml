@@ -32,6 +32,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.grantedBy
+      name: Granted By
+      priority: 1
+      type: string
     - jsonPath: .status.id
       name: ID
       priority: 1
@@ -135,6 +139,24 @@ spec:
                 - endpoint
                 - secretRef
                 type: object
+              grantedBy:
+                description: |-
+                  grantedBy is the path of the workspace whose ClusterGrant lends this cluster. Only the hub sets it. Such
+                  a Cluster has no connection, and is read-only but for paused.
+                minLength: 1
+                type: string
+              namespaces:
+                description: |-
+                  namespaces are all that the hub uses on a member of which it has only those. The member is then known
+                  by the first, in place of kube-system.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               paused:
                 description: 'paused stops all writes to the member: no copy is made,
                   updated or removed there.'
@@ -172,7 +194,8 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: needs exactly one of connection and agent
-              rule: has(self.connection) != has(self.agent)
+              rule: '[has(self.connection), has(self.agent), has(self.grantedBy)].exists_one(given,
+                given)'
           status:
             description: status is what the hub has observed of the member.
             properties:
@@ -241,15 +264,28 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              grantedNamespaces:
+                description: grantedNamespaces are the names and patterns of those
+                  that a granted cluster lets this workspace use.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               id:
                 description: |-
-                  id is the UID of the member's kube-system namespace. It is set when the hub first reaches the
-                  member. An endpoint that later answers with another is not this member.
+                  id is the UID of the member's kube-system namespace, or of the first in spec.namespaces. It is set when the
+                  hub first reaches the member. An endpoint that later answers with another is not this member.
                 type: string
               kubernetesVersion:
                 description: kubernetesVersion is the version that the member last
                   reported.
                 type: string
+              namespaces:
+                description: namespaces are those that it has there so far.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               observedSecretVersion:
                 description: observedSecretVersion is the resourceVersion of the token's
                   Secret that the conditions are about.

@@ -231,6 +231,51 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              loans:
+                description: loans say which workspace has which namespaces by a ClusterGrant.
+                  They are sorted by workspace.
+                items:
+                  description: |-
+                    LedgerLoan is what one workspace has on the member by one grant. It outlives the grant until the
+                    member has caught up.
+                  properties:
+                    clusterWide:
+                      description: clusterWide is set if the workspace has a role
+                        across the cluster.
+                      type: boolean
+                    deletionPolicy:
+                      description: deletionPolicy is its latest.
+                      enum:
+                      - Delete
+                      - Orphan
+                      type: string
+                    grant:
+                      description: grant is the name of the ClusterGrant.
+                      type: string
+                    grantUID:
+                      description: grantUID is its UID.
+                      type: string
+                    namespaces:
+                      description: namespaces are the workspace's, sorted.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    path:
+                      description: path is its path.
+                      type: string
+                    workspace:
+                      description: workspace is the ID of the workspace.
+                      type: string
+                  required:
+                  - deletionPolicy
+                  - grant
+                  - grantUID
+                  - path
+                  - workspace
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               member:
                 description: member is the status.id of the member's Cluster.
                 type: string
