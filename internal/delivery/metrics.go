@@ -47,7 +47,7 @@ func (s *stopwatch) start(key WantKey, old, current *Want) {
 	switch {
 	case current == nil, current.Manifest == nil, seen.State == Delivered && seen.Hash == current.Hash():
 		delete(s.owed, key.Copy)
-	case old == nil && current.Since.Add(time.Second).Before(s.engine.started) && time.Since(s.engine.started) < time.Minute:
+	case old == nil && current.Since.Add(time.Second).Before(s.engine.runtime.Since()) && time.Since(s.engine.runtime.Since()) < time.Minute:
 		// A hub that starts finds again what was wanted, and mostly delivered, long ago. Since is in whole seconds.
 	default:
 		s.owed[key.Copy] = owed{current.Hash(), time.Now()}

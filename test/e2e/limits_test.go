@@ -44,6 +44,10 @@ func TestEachLimitRefusesByNameAndOnlyTheHubsAdminSetsIt(t *testing.T) {
 	first.Stop()
 	set(s, "watches-").succeeds(t)
 
+	s.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}`)
 	set(s, "bytes=0").succeeds(t)
+	s.kubectl("delete", "configmap/held", "--wait=false")
+	s.tryKubectl("annotate", "configmap/held", "more=bytes").fails(t, `limit "bytes"`)
+	s.kubectl("patch", "configmap/held", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 	s.kubectl("delete", "namespace", "doomed")
 }

@@ -24,7 +24,11 @@ func FuzzAReferenceToAnExportOrATypeEndsInItsName(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		export, kind := ParseExport(text), tenancyv1.ParseTypeReference(text)
+		export, err := ParseExport(text)
+		if err != nil {
+			return
+		}
+		kind := tenancyv1.ParseTypeReference(text)
 		for path, name := range map[string]string{export.Path: export.Name, kind.Path: kind.Name} {
 			if strings.Contains(name, ":") || strings.TrimLeft(path+":"+name, ":") != strings.TrimLeft(text, ":") {
 				t.Errorf("%q is read as %q in %q", text, name, path)

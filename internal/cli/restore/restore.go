@@ -30,7 +30,7 @@ Every cluster is paused afterwards. "atoll diff" shows what delivery would chang
 	etcd.AddFlags(cmd.Flags())
 	_ = cmd.MarkFlagRequired("data-dir")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		logs.Setup(cmd.ErrOrStderr(), false)
+		logs.Setup(cmd.ErrOrStderr(), logs.Text, false)
 		file, err := os.Open(args[0])
 		if err != nil {
 			return err
