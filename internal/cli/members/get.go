@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -71,7 +72,7 @@ func Get(ctx context.Context, workspace *client.Workspace, query Query) (*Listin
 		ctx, cancel := context.WithTimeout(ctx, query.Timeout)
 		defer cancel()
 		answers[i].lacks = sets.New[string]()
-		if err := answers[i].fill(ctx, members[i], query); err != nil {
+		if err := answers[i].fill(ctx, workspace, members[i], query); err != nil {
 			answers[i].err = members[i].failure(err, query.Timeout)
 		}
 	})
@@ -110,7 +111,7 @@ func gather(answers []answer, query Query) *Listing {
 }
 
 // fill goes on after a kind that it may not read, and returns the first such error.
-func (a *answer) fill(ctx context.Context, m *member, query Query) (failure error) {
+func (a *answer) fill(ctx context.Context, workspace *client.Workspace, m *member, query Query) (failure error) {
 	if err := m.answers(ctx); err != nil {
 		return err
 	}
@@ -119,6 +120,9 @@ func (a *answer) fill(ctx context.Context, m *member, query Query) (failure erro
 			mapping, err := m.resolve(kind)
 			if err == nil {
 				err = a.fetch(ctx, m, query, written, mapping)
+				if apierrors.IsForbidden(err) && query.Namespace == "" && namespaced(mapping) {
+					err = a.fetchConfined(ctx, workspace, m, query, mapping, err)
+				}
 			}
 			if isAbsence(err) {
 				a.lacks.Insert(written)
@@ -147,15 +151,34 @@ func (m *member) expand(written string) []string {
 
 func (a *answer) fetch(ctx context.Context, m *member, query Query, written string, kind *meta.RESTMapping) error {
 	for _, name := range query.Names {
-		if _, err := a.fetchPage(ctx, m, query, kind, name, ""); isAbsence(err) {
+		if _, err := a.fetchPage(ctx, m, query, kind, query.Namespace, name, ""); isAbsence(err) {
 			a.lacks.Insert(written + "/" + name)
 		} else if err != nil {
 			return err
 		}
 	}
-	for next, more := "", len(query.Names) == 0; more; more = next != "" {
+	if len(query.Names) > 0 {
+		return nil
+	}
+	return a.fetchList(ctx, m, query, kind, query.Namespace)
+}
+
+// fetchConfined lists in each namespace that the workspace has on a member. If it has all, the refusal stands.
+func (a *answer) fetchConfined(ctx context.Context, workspace *client.Workspace, m *member, query Query, kind *meta.RESTMapping, refusal error) (failure error) {
+	cluster, err := workspace.Clusters().Get(ctx, m.name, metav1.GetOptions{})
+	if err != nil || !cluster.Confined() {
+		return refusal
+	}
+	for _, namespace := range slices.Sorted(slices.Values(cluster.Namespaces())) {
+		failure = cmp.Or(failure, a.fetchList(ctx, m, query, kind, namespace))
+	}
+	return failure
+}
+
+func (a *answer) fetchList(ctx context.Context, m *member, query Query, kind *meta.RESTMapping, namespace string) error {
+	for next, more := "", true; more; more = next != "" {
 		var err error
-		if next, err = a.fetchPage(ctx, m, query, kind, "", next); err != nil {
+		if next, err = a.fetchPage(ctx, m, query, kind, namespace, "", next); err != nil {
 			return err
 		}
 	}
@@ -163,8 +186,8 @@ func (a *answer) fetch(ctx context.Context, m *member, query Query, written stri
 }
 
 // fetchPage adds the object of a name or else a page of the list, and returns the token of the next.
-func (a *answer) fetchPage(ctx context.Context, m *member, query Query, kind *meta.RESTMapping, name, token string) (string, error) {
-	request := m.read(kind, query.Namespace)
+func (a *answer) fetchPage(ctx context.Context, m *member, query Query, kind *meta.RESTMapping, namespace, name, token string) (string, error) {
+	request := m.read(kind, namespace)
 	if name != "" {
 		request.Name(name)
 	} else {

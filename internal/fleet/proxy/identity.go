@@ -71,6 +71,8 @@ func (p *Proxy) accountOn(ctx context.Context, connection *member.Connection) (a
 		found = account{}
 	case err != nil:
 		return account{}, err
+	default:
+		found.lent = connection.User() != ""
 	}
 	p.accounts.Add(connection, found, accountFor)
 	return found, nil

@@ -41,7 +41,10 @@ func newOpenRequests(r *reconcile.Runtime, members *member.Table) *openRequests 
 }
 
 // covers reports whether a request may go to a member. What is in no namespace is for the member to refuse.
-func covers(m member.Member, namespace string) bool { return namespace == "" || m.ID != "" }
+// The Scope of a member that cannot be reached is not known.
+func covers(m member.Member, namespace string) bool {
+	return namespace == "" || !m.Reachable || m.Scope.Has(namespace)
+}
 
 // add returns the context of a new request and what to call at its end, or false if there are too many.
 func (o *openRequests) add(ctx context.Context, cluster store.Key, namespace string) (context.Context, func(), bool) {

@@ -105,7 +105,7 @@ func (p *Proxy) connection(ctx context.Context, key store.Key, namespace string)
 	switch {
 	case !exists:
 		return nil, forbidden("this workspace has no cluster " + key.Name)
-	case found.Reachable && !covers(found, namespace):
+	case !covers(found, namespace):
 		return nil, forbidden(fmt.Sprintf("cluster %s: this workspace does not have the namespace %s there", key.Name, namespace))
 	case found.Reachable:
 		return found.Connection, nil
