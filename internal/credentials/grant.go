@@ -92,7 +92,8 @@ func (f *Feature) issuerOf(pass *reconcile.Pass, at seat, known []string) (strin
 		if !m.Reachable {
 			return "", errors.New("its token issuer is unknown, since the hub cannot reach it")
 		}
-		config = m.Connection.Config()
+		// A member shows this to its service accounts, which a team's identity is not, and it is made for publishing.
+		config = m.Connection.Owners().Config()
 	}
 	config.Timeout = callTimeout
 	client, err := discovery.NewDiscoveryClientForConfig(config)

@@ -27,8 +27,7 @@ func (f *Feature) orphans(pass *reconcile.Pass, workspace string, r *record) boo
 
 // isWithheld reports whether nothing is pruned for now, on a record's member or by one of its Placements.
 func (f *Feature) isWithheld(pass *reconcile.Pass, workspace string, r *record) bool {
-	cluster, stored := f.clusters.Get(pass, store.Key{Workspace: workspace, Name: r.Cluster})
-	return stored && cluster.Spec.Paused || slices.ContainsFunc(r.Sources, func(uid types.UID) bool {
+	return f.delivery.IsPaused(pass, store.Key{Workspace: workspace, Name: r.Cluster}) || slices.ContainsFunc(r.Sources, func(uid types.UID) bool {
 		order, _ := f.delivery.Orders.Get(pass, delivery.Source{Workspace: workspace, UID: uid})
 		return order.UnsureOfClusters || order.UnsureOfObjects || order.Suspend
 	})

@@ -19,11 +19,20 @@ func ifPaused(key store.Key, cluster *fleetv1.Cluster) []store.Key {
 	return []store.Key{key}
 }
 
+// IsPaused reports whether a Cluster is paused, or the one that it is granted from.
+func (e *Engine) IsPaused(pass *reconcile.Pass, cluster store.Key) bool {
+	m, _ := e.members.Get(pass, cluster)
+	return e.paused.Has(pass, cluster) || m.Scope.Granted() && e.paused.Has(pass, m.Scope.Lender)
+}
+
 // NamespacesQuery selects all of a member's namespaces, whoever made them.
 func NamespacesQuery(cluster store.Key) member.Query {
 	kind := member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Resource: "namespaces"}
 	return member.Query{Cluster: cluster, Kind: kind, MetadataOnly: true}
 }
+
+// IsHeld reports whether someone on the member has asked that an object, which may be nil, be left alone.
+func IsHeld(object *member.Object) bool { return holdOn(object) != "" }
 
 // holdOn returns the words for the hold annotation on an object, or "" if it has none or is nil.
 func holdOn(object *member.Object) string {
@@ -46,12 +55,11 @@ func (e *Engine) heldBecause(pass *reconcile.Pass, c Copy, live *member.Object) 
 	if why := e.heldItself(pass, c, live); why != "" {
 		return why, nil
 	}
-	m, _ := e.members.Get(pass, c.Cluster)
-	if m.Scope.Granted() && e.paused.Has(pass, m.Scope.Lender) {
+	if e.IsPaused(pass, c.Cluster) {
 		return "the cluster's owner has paused it", nil
 	}
 	// No Role can allow a watch of namespaces.
-	if c.Object.Namespace == "" || m.Scope.Limited() {
+	if m, _ := e.members.Get(pass, c.Cluster); c.Object.Namespace == "" || m.Scope.Limited() {
 		return "", nil
 	}
 	namespace, err := e.objects.Get(pass, member.ObjectKey{Query: NamespacesQuery(c.Cluster), Name: c.Object.Namespace})

@@ -71,6 +71,7 @@ func (s *sending) obstacle() Observation {
 	case obstacle.Cause == member.Denied:
 		return refused("cannot be delivered: %s", obstacle.Message)
 	default:
+		s.stuck = s.stuck || obstacle.Cause == member.Lingering
 		return pending("waits: %s", obstacle.Message)
 	}
 }

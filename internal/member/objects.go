@@ -18,6 +18,9 @@ type Query struct {
 	// the hub applies it and not the member.
 	Own          string
 	MetadataOnly bool
+	// ClusterScoped says that the kind lies in no namespace, so that a Scope without those is told ErrOutOfScope
+	// and not that there are none.
+	ClusterScoped bool
 	// KeepDeleted keeps the last state of each object whose deletion the watch reports, until Forget.
 	KeepDeleted bool
 }
@@ -35,7 +38,7 @@ var (
 	// ErrNotServed means that the member does not have the kind in that version.
 	ErrNotServed = errors.New("the member does not serve this kind")
 	// ErrOutOfScope means that the workspace does not have that part of the member.
-	ErrOutOfScope = errors.New("this workspace does not have that namespace on the member")
+	ErrOutOfScope = errors.New("this workspace does not have that part of the member")
 )
 
 // Objects holds tables of members' objects. A query is watched while some run needs it and its member
@@ -161,11 +164,19 @@ func (o *Objects) read(pass *reconcile.Pass, query Query, home string, f func())
 	if !ok {
 		return ErrUnsynced
 	}
+	if query.ClusterScoped {
+		home = ""
+	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	err := v.unknown(home)
 	if err == nil {
 		f()
+	} else if errors.Is(err, ErrOutOfScope) {
+		// The view follows a Scope that has grown a moment later.
+		if m, _ := o.members.Get(pass, query.Cluster); m.Scope.Has(home) {
+			return ErrUnsynced
+		}
 	}
 	return err
 }

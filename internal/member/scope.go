@@ -38,6 +38,8 @@ type Cause int
 const (
 	// Unready passes by itself.
 	Unready Cause = iota
+	// Lingering passes by itself, but may take any time.
+	Lingering
 	// Taken is a namespace that is someone else's.
 	Taken
 	// Denied is a refusal by the grant or by the member.

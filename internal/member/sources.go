@@ -34,7 +34,7 @@ func sourcesOf(query Query, m Member, lent bool) map[string]streamKey {
 	}
 	sources := map[string]streamKey{}
 	for _, home := range append([]string{""}, m.Scope.Namespaces...) {
-		if !m.Scope.Has(home) || query.Namespace != "" && query.Namespace != home {
+		if !m.Scope.Has(home) || query.Namespace != "" && query.Namespace != home || query.ClusterScoped && home != "" {
 			continue
 		}
 		if m.Scope.Limited() {

@@ -56,6 +56,7 @@ func Unjoin(ctx context.Context, workspace *client.Workspace, options UnjoinOpti
 		}
 		return err
 	}
+	d.warnOfLoans(ctx)
 	return uninterrupted(ctx, d.unregister)
 }
 

@@ -43,8 +43,7 @@ func (d *departure) withdrawCopies(ctx context.Context) error {
 
 // claimed tells of which copies the member has yet to catch up with the deletionPolicy, as in "in namespace shop".
 func (d *departure) claimed(ctx context.Context) ([]string, error) {
-	ledgers := client.Typed[fleetv1.Ledger, fleetv1.LedgerList](d.workspace, fleetv1.LedgerResource, "")
-	ledger, err := ledgers.Get(ctx, d.Name, metav1.GetOptions{})
+	ledger, err := d.ledger(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -66,7 +65,22 @@ func (d *departure) claimed(ctx context.Context) ([]string, error) {
 			}
 		}
 	}
+	for _, loan := range ledger.Spec.Loans {
+		places.Insert("of workspace " + loan.Path)
+	}
 	return sets.List(places), nil
+}
+
+func (d *departure) ledger(ctx context.Context) (*fleetv1.Ledger, error) {
+	return client.Typed[fleetv1.Ledger, fleetv1.LedgerList](d.workspace, fleetv1.LedgerResource, "").Get(ctx, d.Name, metav1.GetOptions{})
+}
+
+// warnOfLoans tells what grants leave on the member, to a user who may read the ledger.
+func (d *departure) warnOfLoans(ctx context.Context) {
+	if ledger, err := d.ledger(ctx); err == nil && len(ledger.Spec.Loans) > 0 {
+		say(d.progress, "Warning: the workspaces that were granted the cluster, such as %s, lose it. Their copies keep running, and their bindings, labelled %s, stay on the member",
+			ledger.Spec.Loans[0].Path, fleetv1.GrantedByLabel)
+	}
 }
 
 func (d *departure) markLeaving(ctx context.Context, leaving bool) error {

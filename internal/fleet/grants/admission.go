@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/warning"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/server/admit"
@@ -59,6 +58,10 @@ func (g guard) checkGrant(ctx context.Context, request admission.Attributes) err
 	if mistakes := validate(grant.Spec, ownerPath); len(mistakes) > 0 {
 		return apierrors.NewInvalid(request.GetKind().GroupKind(), grant.Name, mistakes)
 	}
+	if len(grant.Spec.Workspaces.Paths) == 0 {
+		warning.AddWarning(ctx, "", fmt.Sprintf("spec.workspaces has no paths, so whoever can create a workspace anywhere below this one can label it to match; "+
+			"paths: [%q] keeps the grant to this workspace's children", ownerPath+allChildren))
+	}
 	return nil
 }
 
@@ -87,6 +90,6 @@ func checkCluster(request admission.Attributes) (err error) {
 func ownersPart(cluster *fleetv1.Cluster) *fleetv1.Cluster {
 	part := cluster.DeepCopy()
 	part.Spec.Paused, part.ResourceVersion, part.Generation, part.ManagedFields = false, "", 0, nil
-	maps.DeleteFunc(part.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, fleetv1.GroupName+"/") })
+	delete(part.Annotations, fleetv1.PausedAnnotation)
 	return part
 }

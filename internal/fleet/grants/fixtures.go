@@ -108,11 +108,11 @@ func (x fixture) equals(other fixture) bool {
 	})
 }
 
-// isInForce is false for a quota that the member's controller has yet to take up. Until then it limits nothing.
-func (x fixture) isInForce() bool {
+// isIdle is true of a quota that the member's controller has yet to take up. Until then it limits nothing.
+func (x fixture) isIdle() bool {
 	asked, _, _ := unstructured.NestedFieldNoCopy(x.content, "spec", "hard")
 	enforced, _, _ := unstructured.NestedFieldNoCopy(x.content, "status", "hard")
-	return reflect.DeepEqual(asked, enforced)
+	return !reflect.DeepEqual(asked, enforced)
 }
 
 // difference returns the wanted fixtures that are absent or differ, and the present ones that are not wanted.
@@ -141,6 +141,5 @@ func (t title) namespace(on terms) metav1.ObjectMeta {
 
 // isPrepared reports whether the title's namespace, if it is one, exists with its marks and its level.
 func (t title) isPrepared(on terms) bool {
-	return t.name == "" || t.live != nil && t.live.Annotations[fleetv1.GrantedToAnnotation] == t.grantedTo() &&
-		t.live.Labels[podsecurity.EnforceLevelLabel] == t.namespace(on).Labels[podsecurity.EnforceLevelLabel]
+	return t.name == "" || t.isLentHere() && t.live.Labels[podsecurity.EnforceLevelLabel] == t.namespace(on).Labels[podsecurity.EnforceLevelLabel]
 }

@@ -1,7 +1,6 @@
 package grants
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 )
 
@@ -42,7 +42,9 @@ func (f *Feature) furnish(pass *reconcile.Pass, who tenant) error {
 		}
 	}
 	if len(lost) > 0 {
-		r.failure = cmp.Or(r.withdraw(lost), r.failure)
+		if err := r.withdraw(lost); err != nil {
+			r.failure = err
+		}
 	}
 	f.outcomes.Put(pass, who, r.done)
 	return r.failure
@@ -62,7 +64,7 @@ type furnishing struct {
 
 // isOfUse is false for a namespace that has been deleted, and that nothing waits for.
 func (r *furnishing) isOfUse(t title) bool {
-	return t.name == "" || t.live != nil || slices.Contains(r.delivery.Awaited(r.pass, r.loan.cluster()), t.name)
+	return !t.isAbsent() || slices.Contains(r.delivery.Awaited(r.pass, r.loan.cluster()), t.name)
 }
 
 // note takes in how the work on one holding ended, and reports whether it succeeded.
@@ -87,7 +89,7 @@ func describe(namespace string) string {
 	return "namespace " + namespace
 }
 
-// setUp stops at the first failure, so a team never has its rights without its limits.
+// setUp stops at the first failure, and at a quota that is not in force, so a team gets no right without its limits.
 func (r *furnishing) setUp(t title, on terms) error {
 	if t.live != nil && t.live.DeletionTimestamp != nil {
 		return nil
@@ -102,18 +104,26 @@ func (r *furnishing) setUp(t title, on terms) error {
 		return err
 	}
 	write, remove := difference(t.fixtures(on), present)
+	if err := r.writer.remove(t.name, remove); err != nil {
+		return err
+	}
 	for _, x := range write {
-		if err := r.writer.put(t.name, x, slices.ContainsFunc(present, x.isNamedAs)); err != nil {
+		if x.kind != quotaKind && slices.ContainsFunc(present, fixture.isIdle) {
+			return nil
+		}
+		if err := r.writer.put(t.name, x, slices.ContainsFunc(present, x.isNamedAs)); err != nil || x.kind == quotaKind {
 			return err
 		}
 	}
-	return r.writer.remove(t.name, remove)
+	return nil
 }
 
 // withdraw takes a team's rights away, and then its copies if the grant says so. The quota and the Pod
 // Security level stay, for what goes on running.
 func (r *furnishing) withdraw(lost []title) error {
-	_, exists := r.team(r.pass, r.loan.workspace)
+	// Deleting a workspace leaves its copies running, here as anywhere.
+	team, _ := r.team(r.pass, r.loan.workspace)
+	mayDelete := slices.Contains(team.ancestors, r.loan.lender.Workspace)
 	rights, doomed := map[string][]fixture{}, map[string]bool{}
 	for _, t := range lost {
 		present, err := r.present(r.pass, t)
@@ -121,8 +131,7 @@ func (r *furnishing) withdraw(lost []title) error {
 			return reconcile.Quiet(err)
 		}
 		rights[t.name] = slices.DeleteFunc(present, func(x fixture) bool { return x.kind == quotaKind })
-		// Deleting a workspace leaves its copies running, here as anywhere.
-		doomed[t.name] = exists && (t.name == "" || t.isMarked()) && r.policyOf(t.name) == fleetv1.DeletionPolicyDelete
+		doomed[t.name] = mayDelete && (t.name == "" || t.isLentHere()) && r.policyOf(t.name) == fleetv1.DeletionPolicyDelete
 	}
 	if err := r.pass.Confirm(r.loan.lender.Workspace, r.loan.workspace); err != nil {
 		return err
@@ -131,9 +140,10 @@ func (r *furnishing) withdraw(lost []title) error {
 	for _, t := range lost {
 		switch {
 		case !r.note(t.name, r.writer.remove(t.name, rights[t.name])):
+		case t.isLentHere() && !r.note(t.name, r.writer.unbind(t.name, userOf(r.hub, r.loan.workspace))):
 		case !doomed[t.name]:
 			r.done.released = append(r.done.released, t.name)
-		case t.live == nil || cmp.Or(t.live.Annotations[fleetv1.HoldAnnotation], "false") == "false":
+		case !delivery.IsHeld(t.live):
 			emptied = append(emptied, t.name)
 		}
 	}

@@ -121,16 +121,26 @@ func (f *Feature) review(pass *reconcile.Pass, who tenant, namespace string, by 
 	if err != nil {
 		return by, true
 	}
-	if done, _ := f.outcomes.Get(pass, who); slices.Contains(done.released, namespace) {
-		// A namespace that is named in full would pass, with all in it, to a new workspace of the same name.
-		_, exists := f.team(pass, who.workspace)
-		grant := f.grantOf(pass, who.lender.Workspace, by)
-		return by, !exists && t.isMarked() && grant != nil && grant.DeletionTimestamp == nil && slices.Contains(grant.Spec.Namespaces, namespace)
+	// An outcome may be from before the team got it back.
+	on, obstacle := t.judge()
+	if done, _ := f.outcomes.Get(pass, who); slices.Contains(done.released, namespace) && (obstacle != nil || t.isAbsent()) {
+		return by, f.isReserved(pass, t, by)
 	}
-	if on, obstacle := t.judge(); obstacle == nil {
+	if obstacle == nil {
 		return t.loan.basis(on), true
 	}
 	return by, true
+}
+
+// isReserved reports whether a deleted workspace keeps its place in the ledger. A namespace that is named in full
+// would otherwise pass, with all in it, to a new workspace of the same name.
+func (f *Feature) isReserved(pass *reconcile.Pass, t title, by basis) bool {
+	if _, exists := f.team(pass, t.loan.workspace); exists || !t.isMarked() {
+		return false
+	}
+	grant := f.grantOf(pass, t.loan.lender.Workspace, by)
+	cluster, joined := f.clusters.Get(pass, t.loan.lender)
+	return joined && !cluster.Leaving() && grant != nil && grant.DeletionTimestamp == nil && slices.Contains(grant.Spec.Namespaces, t.name)
 }
 
 // isStillOthers reports whether the team that last had a namespace may have it yet. It is not in the

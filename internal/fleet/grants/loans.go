@@ -95,6 +95,8 @@ func whyNotLent(cluster *fleetv1.Cluster) string {
 		return "it is itself granted by " + cluster.Spec.GrantedBy
 	case cluster.Confined():
 		return "it was joined with only some namespaces, so the hub cannot act there as a team"
+	case cluster.Leaving():
+		return "it is being unjoined"
 	}
 	return ""
 }

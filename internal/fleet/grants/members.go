@@ -98,6 +98,8 @@ func (f *Feature) scopeOf(pass *reconcile.Pass, l loan) (*member.Scope, error) {
 		_, holds := held[holding{l.workspace, name}]
 		on, obstacle := t.judge()
 		switch {
+		case obstacle != nil && name == "":
+			continue
 		case obstacle != nil:
 		case name == "":
 			scope.ClusterWide, obstacle = true, f.unready(pass, t, on)
@@ -127,13 +129,13 @@ func awaitingLedger(t title, on terms, recorded []fleetv1.LedgerLoan) *member.Ob
 func (f *Feature) unready(pass *reconcile.Pass, t title, on terms) *member.Obstacle {
 	wait := func(why string) *member.Obstacle { return &member.Obstacle{Message: describe(t.name) + " " + why} }
 	if t.live != nil && t.live.DeletionTimestamp != nil {
-		return wait("is being deleted there")
+		return &member.Obstacle{Cause: member.Lingering, Message: describe(t.name) + " is being deleted there"}
 	}
 	present, err := f.present(pass, t)
+	if slices.ContainsFunc(present, fixture.isIdle) {
+		return wait("has a quota that the cluster has yet to take up")
+	}
 	if write, _ := difference(t.fixtures(on), present); err == nil && len(write) == 0 && t.isPrepared(on) {
-		if slices.ContainsFunc(present, func(x fixture) bool { return !x.isInForce() }) {
-			return wait("has a quota that the cluster has yet to take up")
-		}
 		return nil
 	}
 	done, _ := f.outcomes.Get(pass, t.loan.tenant)

@@ -12,7 +12,7 @@ import (
 )
 
 // keepMirror writes the Cluster that shows a loan in the team's workspace. It leaves spec.paused and the
-// annotations, which are the team's own.
+// annotations, which say whether and why the team's own deliveries are paused.
 func (f *Feature) keepMirror(pass *reconcile.Pass, key store.Key) error {
 	l, lent := f.loans.Get(pass, key)
 	stored, exists := f.clusters.Get(pass, key)

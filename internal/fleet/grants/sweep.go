@@ -5,15 +5,42 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	rbacv1client "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/metadata"
 
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/member"
 )
+
+// unbind takes a user out of a namespace's RoleBindings, which a team may have made for itself.
+func (w writer) unbind(namespace, user string) error {
+	config := w.connection.Config()
+	config.Timeout = requestTimeout
+	client, err := rbacv1client.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	list, err := client.RoleBindings(namespace).List(w.ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	isUser := func(subject rbacv1.Subject) bool { return subject.Kind == rbacv1.UserKind && subject.Name == user }
+	for _, binding := range list.Items {
+		if !slices.ContainsFunc(binding.Subjects, isUser) {
+			continue
+		}
+		binding.Subjects = slices.DeleteFunc(binding.Subjects, isUser)
+		if _, err := client.RoleBindings(namespace).Update(w.ctx, &binding, metav1.UpdateOptions{FieldManager: fieldManager}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // deleteCopies deletes a team's copies in some namespaces, and its cluster-scoped ones if "" is among them.
 // It asks the member for its kinds, since the team's ledger forgets them with the Cluster. It does all that it

@@ -51,6 +51,13 @@ func (t title) isMarked() bool {
 	return workspace == t.loan.workspace
 }
 
+// isLentHere reports whether the namespace says too that the team has it from this owner.
+func (t title) isLentHere() bool {
+	return t.live != nil && t.live.Annotations[fleetv1.GrantedToAnnotation] == t.grantedTo()
+}
+
+func (t title) isAbsent() bool { return t.name != "" && t.live == nil }
+
 func (t title) wasMadeForTeam() bool {
 	return t.live != nil && t.live.Annotations[fleetv1.MadeForAnnotation] == t.madeFor()
 }
@@ -70,7 +77,7 @@ func (t title) judge() (terms, *member.Obstacle) {
 	case isSystem(t.name):
 		return refuse(member.Denied, "is a name of the system's, which no grant covers")
 	case t.holder != "" && t.holder != t.loan.workspace:
-		return refuse(member.Taken, "belongs to another workspace there, which claimed it first; choose another name")
+		return refuse(member.Taken, "belongs to another workspace there, which claimed it first; choose another name, or ask the cluster's owner")
 	case lastHolder != "" && !t.isMarked() && (!named || lastOwner != t.loan.lender.Workspace):
 		return refuse(member.Taken, "belongs to another workspace there, or did and may still hold its data; choose another name, or ask the cluster's owner")
 	case t.live != nil && !named && !t.wasMadeForTeam():
