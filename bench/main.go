@@ -54,7 +54,7 @@ type measure struct {
 	run  func(*bench, context.Context) ([]row, error)
 }
 
-var measures = slices.Concat(hubMeasures, fleetMeasures, statusMeasures, rolloutMeasures, tunnelMeasures)
+var measures = slices.Concat(hubMeasures, fleetMeasures, statusMeasures, rolloutMeasures, kubeFedMeasures, tunnelMeasures)
 
 var hubMeasures = []measure{
 	{"create", (*bench).measureCreates},

@@ -59,6 +59,7 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 		newDiffCommand(s),
 		newRolloutCommand(s),
 		newSimulateCommand(s),
+		newKubeFedCommand(s),
 		newCredentialsCommand(s),
 		newAgentCommand(s),
 		newBackupCommand(s),

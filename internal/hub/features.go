@@ -94,6 +94,7 @@ func addFeatures(api *server.Server, options server.Options, p *process) feature
 
 	w.addDelivery()
 	w.addFleet()
+	w.addKubeFed()
 	w.addCredentials()
 	w.route(backup.Register(runtime, api.Authorizer, func() (map[string][]byte, error) { return pki.Files(p.dir.PKI()) }).Routes())
 	api.Backends.FindMembers(w.membersWith)

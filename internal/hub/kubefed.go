@@ -7,10 +7,12 @@ import (
 	"github.com/atoll-dev/atoll/internal/kubefed/dns"
 	"github.com/atoll-dev/atoll/internal/kubefed/members"
 	"github.com/atoll-dev/atoll/internal/kubefed/propagation"
+	"github.com/atoll-dev/atoll/internal/kubefed/rights"
 	"github.com/atoll-dev/atoll/internal/kubefed/setup"
 	"github.com/atoll-dev/atoll/internal/kubefed/stored"
 	"github.com/atoll-dev/atoll/internal/kubefed/topology"
 	"github.com/atoll-dev/atoll/internal/kubefed/typeconfigs"
+	"github.com/atoll-dev/atoll/internal/server/authn"
 )
 
 // addKubeFed comes after addFleet, whose explanations it adds to.
@@ -21,7 +23,10 @@ func (w *wiring) addKubeFed() {
 	federated := propagation.Register(w.Runtime, workspaces, w.api.Catalog, types, w.members, w.delivery)
 	w.route(federated.Routes())
 	w.routes[why.Path] = federated.Why(w.api.Authorizer, w.routes[why.Path])
-	w.admit(federated.Admission(), members.NewAdmission(w.Runtime, workspaces, w.api.Authorizer))
+	w.admit(
+		types.Admission(), rights.NewAdmission(w.Runtime, workspaces, types, w.api.Authorizer),
+		members.NewAdmission(w.Runtime, workspaces, w.api.Authorizer, authn.IsHub), federated.Admission(),
+	)
 
 	places := topology.Register(w.Runtime, w.delivery.Objects())
 	members.Register(w.Runtime, workspaces, places)

@@ -16,6 +16,7 @@ import (
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/archive"
 	"github.com/atoll-dev/atoll/internal/hub/pki"
+	"github.com/atoll-dev/atoll/internal/kubefed/kinds"
 	"github.com/atoll-dev/atoll/internal/server/authz"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -46,7 +47,7 @@ func (w *wiring) needsLeader(ctx context.Context, workspace string, info *reques
 		return strings.HasPrefix(info.Path, authz.RoutePrefix) && info.Path != archive.BackupPath
 	}
 	view, resource := w.Runtime.View(ctx), schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
-	if resource == fleetv1.ClusterResource.GroupResource() && info.Subresource == "proxy" {
+	if resource == fleetv1.ClusterResource.GroupResource() && info.Subresource == "proxy" || resource == kinds.PropagatedVersions.GroupResource() {
 		return true
 	}
 	if defined, ok := w.api.Catalog.Defined(view, workspace, resource); ok && w.api.Backends.ConvertsOnMembers(view, workspace, defined.Definition) {

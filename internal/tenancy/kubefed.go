@@ -10,6 +10,7 @@ import (
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
 	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/store"
 	"github.com/atoll-dev/atoll/internal/tenancy/types"
 )
 
@@ -21,31 +22,36 @@ const (
 	kubeFedAdded = "atoll.dev/kubefed-type-added"
 )
 
-// addKubeFedType gives the root that type once, also on a hub that is older than it.
-func (t *Tenancy) addKubeFedType(view *reconcile.Pass) error {
-	if err := t.runtime.Store().Sync(view); err != nil {
+// addKubeFedTypeOnce has the leader give that type to the root of a hub that is older than it.
+func (t *Tenancy) addKubeFedTypeOnce() {
+	lacking := t.directory.LogicalClusters.Where(func(cluster *corev1alpha1.LogicalCluster) bool {
+		return cluster.Annotations[corev1alpha1.PathAnnotation] == corev1alpha1.Root && cluster.Annotations[kubeFedAdded] == ""
+	})
+	reconcile.Register(t.runtime, reconcile.Controller[store.Key]{Name: "kubefed workspace type", Run: func(pass *reconcile.Pass, _ store.Key) error {
+		root, exists := t.directory.Describe(pass, corev1alpha1.Root)
+		if !exists || root.Annotations[kubeFedAdded] != "" {
+			return nil
+		}
+		if err := t.createKubeFedType(pass); err != nil {
+			return err
+		}
+		root = root.DeepCopy()
+		metav1.SetMetaDataAnnotation(&root.ObjectMeta, kubeFedAdded, "true")
+		_, err := t.directory.LogicalClusters.Update(pass, corev1alpha1.Root, root)
 		return err
-	}
-	root, exists := t.directory.Describe(view, corev1alpha1.Root)
-	if !exists || root.Annotations[kubeFedAdded] != "" {
-		return nil
-	}
+	}}, lacking)
+}
+
+func (t *Tenancy) createKubeFedType(view *reconcile.Pass) error {
 	kind := &tenancyv1alpha1.WorkspaceType{ObjectMeta: metav1.ObjectMeta{Name: kubeFedType}, Spec: tenancyv1alpha1.WorkspaceTypeSpec{
 		Initializer: true, Extend: tenancyv1alpha1.WorkspaceTypeExtension{With: []types.Reference{inRoot(universalType)}},
 	}}
 	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: kubeFedRole}, Rules: []rbacv1.PolicyRule{{
 		APIGroups: []string{tenancyv1alpha1.GroupVersion.Group}, Resources: []string{"workspacetypes"}, Verbs: []string{"use"}, ResourceNames: []string{kubeFedType},
 	}}}
-	err := errors.Join(
+	return errors.Join(
 		createInRoot(view, t.types.Table, kind),
 		createInRoot(view, reconcile.NewStored[*rbacv1.ClusterRole](t.runtime, rbacv1.SchemeGroupVersion.WithResource("clusterroles")), role),
 		createInRoot(view, t.bindings, clusterBinding(kubeFedRole, kubeFedRole, rbacv1.GroupKind, user.AllAuthenticated)),
 	)
-	if err != nil {
-		return err
-	}
-	root = root.DeepCopy()
-	metav1.SetMetaDataAnnotation(&root.ObjectMeta, kubeFedAdded, "true")
-	_, err = t.directory.LogicalClusters.Update(view, corev1alpha1.Root, root)
-	return err
 }

@@ -35,7 +35,7 @@ func inRoot(name string) types.Reference { return types.Reference{Path: corev1al
 func (t *Tenancy) CreateRoot(ctx context.Context) error {
 	view := t.runtime.View(ctx)
 	if root, exists := t.directory.Describe(view, corev1alpha1.Root); exists && root.Status.Phase != "" {
-		return t.addKubeFedType(view)
+		return nil
 	}
 	if err := createInRoot(view, t.directory.LogicalClusters, newLogicalCluster(corev1alpha1.Root, corev1alpha1.Root, inRoot(rootType))); err != nil {
 		return err
@@ -44,7 +44,7 @@ func (t *Tenancy) CreateRoot(ctx context.Context) error {
 		createInRoot(view, t.types.Table, rootTypes()...),
 		createInRoot(view, reconcile.NewStored[*rbacv1.ClusterRole](t.runtime, rbacv1.SchemeGroupVersion.WithResource("clusterroles")), rootRole()),
 		createInRoot(view, t.bindings, clusterBinding(everyonesRole, everyonesRole, rbacv1.GroupKind, user.AllAuthenticated)),
-		t.addKubeFedType(view),
+		t.createKubeFedType(view),
 	)
 }
 

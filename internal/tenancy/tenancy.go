@@ -59,6 +59,7 @@ func New(runtime *reconcile.Runtime, workspaces *directory.Directory, authorizer
 	})
 	reconcile.Manage(t.types.Table, reconcile.Manager[*tenancyv1alpha1.WorkspaceType]{Name: "workspace type", Reconcile: t.reconcileType})
 	t.addDefaultBindings()
+	t.addKubeFedTypeOnce()
 	runtime.Store().AddViews(workspaces.LogicalClusters.Resource(), waitingViews)
 	return t
 }

@@ -59,11 +59,15 @@ func TestNamesLeadToTheMembersThatCanServeAndStayWhenNoneIsReached(t *testing.T)
 	p.awaitAnswers(ingress, "in.example.com A 198.51.100.2")
 	p.eu.setReady(true)
 	p.awaitAnswers(ingress, "in.example.com A 198.51.100.1 198.51.100.2")
+	p.awaitField(plain, ".spec.endpoints[2].targets[*]", "192.0.2.1 192.0.2.2")
+
+	// The hub notices an outage of all one member at a time.
 	eu.fail()
-	p.awaitAnswers(ingress, "in.example.com A 198.51.100.2")
-	p.awaitAnswers(plain, onlyUS...)
 	us.fail()
 	p.awaitField("multiclusteringressdnsrecord/web", ".status.conditions[0].reason", "NoClusterReached")
+	p.has(ingress, ".spec.endpoints[0].targets[*]", "198.51.100.1 198.51.100.2")
+	p.has(plain, ".spec.endpoints[2].targets[*]", "192.0.2.1 192.0.2.2")
+	us.recover()
 	p.awaitAnswers(ingress, "in.example.com A 198.51.100.2")
 	p.awaitAnswers(plain, onlyUS...)
 

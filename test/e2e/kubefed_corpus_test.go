@@ -53,7 +53,7 @@ func TestKubeFedsSamplesOf2018ApplyUnchangedAndTakeEffect(t *testing.T) {
 	s := newSamples(t, newFederation(t))
 	s.applyFiles("2018-08/federatedtypes", "2018-08/sample1/federatednamespace-template.yaml", "2018-08/sample1")
 	s.awaitCommonCopies()
-	s.awaitOnEach("secret/test-secret", ".data", `{"A":"YWxhIG1hIGtvdGE="}`, `{"A":""}`)
+	s.awaitOnEach("secret/test-secret", ".type} {.data.A", "Opaque YWxhIG1hIGtvdGE=", "Opaque")
 	const configs = "federatedtypeconfigs.core.federation.k8s.io"
 	s.await("ingresses.extensions", "get", configs, "-o", `jsonpath={.items[?(@.status.propagationController=="NotRunning")].metadata.name}`)
 	contains(t, s.get(configs+"/ingresses.extensions", ".status"), "extensions/v1beta1 Ingress is gone from Kubernetes")

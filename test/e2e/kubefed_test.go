@@ -80,6 +80,7 @@ func TestObjectsOfKubeFedsLastReleaseFollowTheirNamespaceAndHarmNothingElse(t *t
 	p.apply(documents(
 		objectYAML(lastRelease, "FederatedConfigMap", "theirs", onBoth),
 		objectYAML(lastRelease, "FederatedConfigMap", "orphan", onBoth),
+		objectYAML(lastRelease, "FederatedConfigMap", "spared", onBoth),
 		objectYAML(lastRelease, "FederatedDeployment", "web", onBoth+", retainReplicas: true, "+deploymentTemplate(0))))
 	p.awaitPropagation("fcm/theirs", "False CheckClusters AlreadyExists ManagedLabelFalse")
 	p.awaitPropagation("fcm/orphan", "True")
@@ -87,6 +88,9 @@ func TestObjectsOfKubeFedsLastReleaseFollowTheirNamespaceAndHarmNothingElse(t *t
 	p.eu.kubectl("scale", "deploy/web", "--replicas=1")
 	p.patch("fdeploy/web", `{"spec": {"template": {"spec": {"minReadySeconds": 7}}}}`, "--type=merge")
 	p.eu.awaitField("deploy/web", ".spec.minReadySeconds} {.spec.replicas", "7 1")
+
+	p.awaitPropagation("fcm/spared", "True")
+	p.kubectl("delete", "fcm/spared", "--cascade=orphan")
 
 	// The namespace goes while a member is down, which catches up afterwards.
 	us.fail()
@@ -97,6 +101,7 @@ func TestObjectsOfKubeFedsLastReleaseFollowTheirNamespaceAndHarmNothingElse(t *t
 	for _, member := range []*shell{p.eu, p.us} {
 		member.awaitGone("configmap/settings", "deploy/web")
 		member.awaitField("configmap/orphan", ".metadata.name} {.metadata.labels", "orphan")
+		member.awaitField("configmap/spared", ".metadata.name} {.metadata.labels", "spared")
 		member.kubectl("get", "configmap/theirs")
 	}
 }
@@ -184,6 +189,23 @@ func TestATypeConfigServesItsKindsAtOnceOrSaysWhatIsMisspelt(t *testing.T) {
 	member.has("clusterrolebinding/readers", ".roleRef.name", "view")
 }
 
+func TestKubeFedsKindsGiveANamespacesAdminNothingBeyondIt(t *testing.T) {
+	t.Parallel()
+	s := newFederation(t)
+	s.atoll("kubefed", "enable", "rolebinding")
+	s.apply(documents(
+		`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: all},
+  rules: [{apiGroups: [core.kubefed.io, types.kubefed.io, core.federation.k8s.io], resources: ["*"], verbs: ["*"]}]}`,
+		`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: all}, roleRef: {kind: Role, name: all}, subjects: [{kind: User, name: `+developer+`}]}`))
+	admin := s.as(developer)
+	admin.apply(documents(objectYAML(lastRelease, "FederatedConfigMap", "own", onBoth), objectYAML(legacy, "FederatedNamespacePlacement", "default", "")))
+	admin.tryApply(documents(
+		objectYAML("core.kubefed.io/v1beta1", "KubeFedConfig", "kubefed", "syncController: {adoptResources: Enabled}"),
+		objectYAML(legacy, "FederatedNamespacePlacement", "other", ""),
+		objectYAML(lastRelease, "FederatedRoleBinding", "more", onBoth),
+	)).fails(t, "create kubefedconfigs in namespace kube-federation-system", "create federatednamespaceplacements in namespace other", "bind clusterroles in namespace default")
+}
+
 func TestKubeFedsClustersBecomeMembersAndMembersShowAsKubeFedClusters(t *testing.T) {
 	t.Parallel()
 	s := newFederation(t)
@@ -218,6 +240,8 @@ func TestKubeFedsClustersBecomeMembersAndMembersShowAsKubeFedClusters(t *testing
 	old.awaitField("federatedcluster/old", ".status.conditions[0].status} {.status.region} {.status.zone", "True south a")
 	s.await("current eu-1 old", "get", "clusters", "-o", "jsonpath={.items[*].metadata.name}")
 
+	s.tryAtoll("cluster", "unjoin", "current").fails(t, "made from kubefedcluster kube-federation-system/current")
+	system.tryKubectl("delete", "kubefedcluster/eu-1").fails(t, "atoll cluster unjoin eu-1")
 	system.kubectl("delete", "kubefedcluster/current")
 	s.atoll("cluster", "unjoin", "eu-1")
 	s.awaitGone("cluster/current")
@@ -267,15 +291,20 @@ func TestCopiesThatKubeFedMadeAreAdoptedInPlaceBeforeAndAfterAConversion(t *test
 	p.eu.has("deploy/web", identity, before)
 	other := p.us.get("deploy/web", identity)
 
-	// The copies pass to another workspace.
+	// The copies pass to Placements, and a plain workspace adopts one that KubeFed itself left.
 	converted := p.atoll("kubefed", "convert")
-	p.kubectl("annotate", "fdeploy/web", "kubefed.io/orphan=true")
-	p.kubectl("delete", "fdeploy/web")
-	next := newWorkspace(t)
-	next.join(euMember(t))
-	next.join(usMember(t))
-	next.apply(converted)
-	next.atoll("status", "--wait")
+	p.apply(converted)
+	p.kubectl("delete", "fdeploy/web", "fns/"+p.namespace)
+	p.delivered()
 	p.eu.has("deploy/web", identity, before)
 	p.us.has("deploy/web", identity, other)
+
+	next := newWorkspace(t)
+	next.join(euMember(t))
+	elsewhere := p.eu.withNamespace(uniqueName("app"))
+	elsewhere.kubectl("create", "--field-manager=hyperfed", "-f", made)
+	before = elsewhere.get("deploy/web", identity)
+	next.apply(strings.ReplaceAll(converted, p.namespace, elsewhere.namespace))
+	next.in(elsewhere.namespace).atoll("status", "--wait")
+	elsewhere.has("deploy/web", identity, before)
 }

@@ -134,6 +134,9 @@ func (c *converter) finish(object federated.Object, spec *fleetv1.PlacementSpec,
 	if len(spec.Overrides) > 0 && object.Type.Target.Kind == "Secret" {
 		c.note(object, "its overrides are now in a Placement, which the namespace's viewers can read")
 	}
+	if object.Type.Target.GroupKind().String() == "Job.batch" {
+		c.note(object, "the plain Job is a new one, and runs again where a workspace ran this one or where its copy is gone")
+	}
 	if len(spec.Overrides) > 0 && object.Type.OfNamespaces() {
 		c.note(object, "the Placements in the namespace send it without its overrides, and will report a conflict")
 	}
@@ -172,6 +175,9 @@ func (c *converter) passThrough() (objects []*unstructured.Unstructured) {
 		case c.plains[at].plain != nil && at.kind != kinds.Namespaces.Target.GroupKind():
 			c.note(title(object), "it is left out, since a federated object becomes one of its name")
 		case c.plains[at].plain != nil:
+			if lost := lostLabels(object, c.plains[at].plain); len(lost) > 0 {
+				c.note(title(object), "it loses the labels %s, which its FederatedNamespace does not give the copies", strings.Join(lost, ", "))
+			}
 		case kinds.IsKubeFedGroup(at.kind.Group) || strings.HasPrefix(at.kind.Kind, "Federated"):
 			c.note(title(object), "%s", c.adviceOn(object))
 		case at.kind.Kind == "CustomResourceDefinition" && kinds.IsKubeFedGroup(fieldOf(object, "spec", "group")):
@@ -180,6 +186,13 @@ func (c *converter) passThrough() (objects []*unstructured.Unstructured) {
 		}
 	}
 	return objects
+}
+
+// lostLabels returns the keys of those that a namespace has, and its converted form has not.
+func lostLabels(given, plain *unstructured.Unstructured) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(given.GetLabels())), func(key string) bool {
+		return key == corev1.LabelMetadataName || labels.Set(plain.GetLabels()).Has(key)
+	})
 }
 
 // adviceOn says what takes the place of one of KubeFed's objects that has no plain form.

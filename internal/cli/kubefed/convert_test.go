@@ -150,7 +150,7 @@ func placed(t failer, maker *manifest.Maker, conversion kubefed.Conversion, clus
 		for _, plain := range conversion.Objects {
 			id := delivery.ObjectID{GroupKind: plain.GroupVersionKind().GroupKind(), Namespace: plain.GetNamespace(), Name: plain.GetName()}
 			for _, cluster := range clusters {
-				if !delivery.Selects(placement.Spec.Resources, id, nil) || !placement.Spec.Clusters.Terms().Matches(cluster.Name, cluster.Labels) {
+				if !delivery.Selects(placement.Spec.Resources, id, plain.GetLabels()) || !placement.Spec.Clusters.Terms().Matches(cluster.Name, cluster.Labels) {
 					continue
 				}
 				base := must(maker.MakeUnstored(plain, stamp.Owner{}, ""))(t)
@@ -228,6 +228,18 @@ func TestAConversionListsWhatItDoesNotCarryAndKeepsOtherObjects(t *testing.T) {
 		if notes := strings.Join(conversion.Notes, "\n"); !strings.Contains(notes, phrase) {
 			t.Errorf("want %q in:\n%s", phrase, notes)
 		}
+	}
+}
+
+func TestObjectsThatAreTooManyToNameAreSelectedByLabel(t *testing.T) {
+	manifests := []string{manifestOf(kinds.Namespaces.Template, "shop", "placement: {clusterSelector: {}}")}
+	for i := range 1001 {
+		manifests = append(manifests, manifestOf(typeOf("ConfigMap", false).Template, fmt.Sprint("c", i), "placement: {clusterSelector: {}}"))
+	}
+	conversion := must(convert(t, manifests...))(t)
+	entries, _, _ := unstructured.NestedSlice(conversion.Objects[len(conversion.Objects)-1].Object, "spec", "resources")
+	if made := placed(t, manifest.NewMaker(), conversion, []federated.Cluster{{Name: "a"}}); len(entries) != 1 || len(made) != 1001 {
+		t.Errorf("%d entries select %d objects, want 1 and 1001", len(entries), len(made))
 	}
 }
 

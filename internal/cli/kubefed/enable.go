@@ -42,6 +42,9 @@ func Enable(ctx context.Context, workspace *client.Workspace, kind string, optio
 		if err == nil {
 			t, err = config.await(ctx, workspace)
 		}
+		if err == nil {
+			err = config.heeds(t, options)
+		}
 		if err != nil {
 			for _, config := range made {
 				err = errors.Join(err, workspace.Dynamic.Resource(config.kind.GroupVersionResource()).Namespace(config.namespace).Delete(context.WithoutCancel(ctx), config.name, metav1.DeleteOptions{}))
@@ -64,7 +67,7 @@ func findKind(workspace *client.Workspace, text string) (kinds.Resource, error) 
 	}
 	kind, err := mapper.KindFor(schema.ParseGroupResource(strings.ToLower(text)).WithVersion(""))
 	if meta.IsNoMatchError(err) {
-		return kinds.Resource{}, fmt.Errorf(`workspace %s has no kind %q; see "kubectl api-resources", and apply its definition or use "atoll cluster import"`, workspace.Path, text)
+		return kinds.Resource{}, fmt.Errorf(`workspace %s has no kind %q; see "kubectl api-resources", and apply its definition or use "atoll cluster import-crds"`, workspace.Path, text)
 	}
 	if err != nil {
 		return kinds.Resource{}, err
@@ -115,6 +118,14 @@ func create(ctx context.Context, workspace *client.Workspace, t kinds.Type) (con
 		return config, false, nil
 	}
 	return config, err == nil, err
+}
+
+// heeds fails if a config that was there already federates its type otherwise than the options ask.
+func (c typeConfig) heeds(t kinds.Type, options EnableOptions) error {
+	if options.Group != "" && t.Template.Group != options.Group || t.Legacy() && options.OverridePath != "" && strings.Join(t.OverridePath, ".") != strings.Trim(options.OverridePath, ".") {
+		return fmt.Errorf("%s %s/%s exists, and says otherwise than the flags; edit or delete it", c.kind.GroupResource(), c.namespace, c.name)
+	}
+	return nil
 }
 
 // await returns the type that a config federates, once the hub has judged it.

@@ -9,12 +9,23 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/fleet/selection"
+)
+
+const (
+	// A placement takes 1000 entries and as many overrides, and a namespace's placements 64 KiB of entries together.
+	maxOverrides = 500
+	maxNamed     = 1000
+	maxBytes     = 48 << 10
+	// placementLabel selects objects that are too many to be named.
+	placementLabel = "kubefed.atoll.dev/placement"
 )
 
 // gathering is the objects that one placement selects.
@@ -39,7 +50,7 @@ func (c *converter) placements() ([]*unstructured.Unstructured, error) {
 			return nil, err
 		}
 		g := byKey[string(key)]
-		if g == nil {
+		if g == nil || len(g.spec.Overrides) >= maxOverrides {
 			g = &gathering{spec: shared}
 			all = append(all, g)
 		}
@@ -51,6 +62,7 @@ func (c *converter) placements() ([]*unstructured.Unstructured, error) {
 		g.spec.Resources = append(g.spec.Resources, fleetv1.ResourceSelector{APIGroup: &at.kind.Group, Kind: at.kind.Kind, Name: at.name})
 		g.spec.Overrides = append(g.spec.Overrides, c.plains[at].spec.Overrides...)
 	}
+	c.labelCrowded(all)
 	var placements []*unstructured.Unstructured
 	for _, g := range all {
 		c.addNeeded(g)
@@ -68,6 +80,28 @@ func (c *converter) placements() ([]*unstructured.Unstructured, error) {
 		placements = append(placements, placement)
 	}
 	return placements, nil
+}
+
+// labelCrowded has the placements of a namespace select by label, if naming their objects would pass a limit.
+func (c *converter) labelCrowded(all []*gathering) {
+	size := map[string]int{}
+	for _, g := range all {
+		encoded, _ := json.Marshal(g.spec.Resources) // It holds only strings.
+		size[g.objects[0].namespace] += len(encoded)
+	}
+	for _, g := range all {
+		if len(g.objects) == 1 || len(g.objects) <= maxNamed && size[g.objects[0].namespace] <= maxBytes {
+			continue
+		}
+		name := nameAfter(g.objects[0])
+		mark := labels.Set{placementLabel: name}
+		for i, at := range g.objects {
+			c.plains[at].plain.SetLabels(labels.Merge(c.plains[at].plain.GetLabels(), mark))
+			g.spec.Resources[i].Name, g.spec.Resources[i].LabelSelector = "", &metav1.LabelSelector{MatchLabels: mark}
+		}
+		g.spec.Resources = slices.CompactFunc(g.spec.Resources, func(a, b fleetv1.ResourceSelector) bool { return reflect.DeepEqual(a, b) })
+		c.note("placement "+name, "its %d objects are too many to name, so they and their copies get the label %s", len(g.objects), mark)
+	}
 }
 
 // addNeeded repeats the overrides of what a placement will bring along for its pods, so that two placements of one

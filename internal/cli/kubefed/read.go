@@ -68,7 +68,14 @@ func ReadServer(ctx context.Context, config *rest.Config, namespace string) ([]*
 	if err := read(namespace, nil, wanted...); err != nil {
 		return nil, err
 	}
-	if err := read("", func(o *unstructured.Unstructured) bool { return namespace == "" || o.GetName() == namespace }, kinds.LegacyNamespaces.Placement); err != nil {
+	decides := func(placement *unstructured.Unstructured) bool {
+		conditions, _, _ := unstructured.NestedSlice(placement.Object, "status", "conditions")
+		return (namespace == "" || placement.GetName() == namespace) && !slices.ContainsFunc(conditions, func(condition any) bool {
+			fields, _ := condition.(map[string]any)
+			return fields["reason"] == kinds.Superseded
+		})
+	}
+	if err := read("", decides, kinds.LegacyNamespaces.Placement); err != nil {
 		return nil, err
 	}
 	// Only a legacy namespace is its own template.

@@ -142,6 +142,7 @@ func (f *Feature) consider(pass *reconcile.Pass, kind catalog.Kind, object *stor
 func (f *Feature) pickOf(pass *reconcile.Pass, kind catalog.Kind, key store.Key, candidate selection.Candidate) pick {
 	candidate.Kind, candidate.Workspace = kind.GroupKind(), f.clusterID(pass, key.Workspace)
 	meta := candidate.Object
+	candidate.Resident = kind.Resident || meta.GetAnnotations()[catalog.ResidentAnnotation] == "true"
 	p := pick{
 		object:   idOf(kind, key),
 		kind:     member.Kind{GroupVersionKind: kind.GroupVersionKind, Resource: kind.Resource.Name},

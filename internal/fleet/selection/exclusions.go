@@ -24,6 +24,8 @@ type Candidate struct {
 	Workspace string
 	// Computed is set on what the workspace started with and nobody has edited.
 	Computed bool
+	// Resident is set if the object means something only in its workspace.
+	Resident bool
 	// SecretType is that of a Secret, and MemberToken is set if a Cluster names it.
 	SecretType  corev1.SecretType
 	MemberToken bool
@@ -69,6 +71,8 @@ func routine(c Candidate) string {
 		return "it is being deleted"
 	case c.Kind.Group == fleetv1.GroupName:
 		return "Atoll's own kinds stay in their workspace"
+	case c.Resident:
+		return "it means something only in this workspace"
 	case IsWorkspaceGroup(c.Kind.Group), c.Kind.String() == "Secret" && c.Object.GetNamespace() == "kcp-system":
 		return "it is part of how workspaces and shared APIs are run"
 	case slices.Contains([]string{"Node", "CSINode.storage.k8s.io", "CertificateSigningRequest.certificates.k8s.io", "IPAddress.networking.k8s.io"}, c.Kind.String()):

@@ -17,6 +17,8 @@ import (
 	"k8s.io/apiserver/pkg/storage/value"
 	"k8s.io/apiserver/pkg/storage/value/encrypt/secretbox"
 
+	"github.com/atoll-dev/atoll/internal/kubefed/kinds"
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -37,6 +39,9 @@ var likeSecrets = []store.Resource{
 	{Group: "internal.atoll.dev", Name: "signingkeys"},
 	{Group: "fleet.atoll.dev", Name: "secretsnapshots"},
 	{Group: "credentials.atoll.dev", Name: "identities"},
+	{Group: kinds.Types.Group, Name: "federatedsecrets", Identity: catalog.DefinedIdentity},
+	{Group: kinds.LegacyCore.Group, Name: "federatedsecrets", Identity: catalog.DefinedIdentity},
+	{Group: kinds.LegacyCore.Group, Name: "federatedsecretoverrides", Identity: catalog.DefinedIdentity},
 }
 
 // Load returns the transformer of each resource. configFile may be empty. Its providers run until the context ends.

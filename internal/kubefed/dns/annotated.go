@@ -86,7 +86,7 @@ func (c *controller) publishPlain(pass *reconcile.Pass, kind member.Kind, at rec
 		_ = json.Unmarshal([]byte(existing.Annotations[placesAnnotation]), &s.lastPlaces) // Without them, only names are lost.
 	}
 	sites := s.sites(clusters)
-	if s.looking || !s.reached && len(clusters) > 0 {
+	if s.looking || s.doubting || !s.reached && len(clusters) > 0 {
 		return nil
 	}
 	// Halfway through the derivations, the object would seem to be on fewer clusters.

@@ -52,12 +52,15 @@ func answers(namings []naming, sites []site, ttl int64) []kinds.Endpoint {
 				found[name], fallbacks[name] = targets{slices.Concat(found[name].addresses, s.targets.addresses), slices.Concat(found[name].hosts, s.targets.hosts)}, fallback
 			}
 			add(n.name(), "")
-			if n.globalOnly || s.Region == "" {
+			// A label that cannot be part of a name costs only its own names.
+			if n.globalOnly || s.Region == "" || !isName(n.name(s.Region)) {
 				continue
 			}
 			add(n.name(s.Region), n.name())
 			for _, zone := range s.Zones {
-				add(n.name(zone, s.Region), n.name(s.Region))
+				if isName(n.name(zone, s.Region)) {
+					add(n.name(zone, s.Region), n.name(s.Region))
+				}
 			}
 		}
 	}

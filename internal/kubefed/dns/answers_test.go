@@ -41,6 +41,10 @@ func TestAServiceHasNamesAtEachLevelThatFallBackUpwards(t *testing.T) {
 			},
 		},
 		"an empty global name is left out": {sites: []site{at("eu", "")}, want: []string{"P.eu.example.com CNAME [P.example.com]"}},
+		"a region or a zone that is no DNS label gets no name": {
+			sites: []site{at("eu_1", "a", "192.0.2.1"), at("us", "a_1", "192.0.2.2")},
+			want:  []string{"P.example.com A [192.0.2.1 192.0.2.2]", "P.us.example.com A [192.0.2.2]"},
+		},
 		"a host without addresses is an alias only where it stands alone": {
 			sites: []site{at("eu", "", "lb.example.net"), at("", "", "192.0.2.1")},
 			want:  []string{"P.eu.example.com CNAME [lb.example.net]", "P.example.com A [192.0.2.1]"},

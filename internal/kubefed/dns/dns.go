@@ -9,6 +9,7 @@ package dns
 import (
 	"context"
 	"net/netip"
+	"time"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery"
@@ -39,6 +40,8 @@ type controller struct {
 	Environment
 
 	hosts *hosts
+	// lost has since when each member that has been read can be no longer, or the zero time while it can.
+	lost *reconcile.Table[sighting, time.Time]
 }
 
 // Register has every workspace serve external-dns's kind, and adds the controllers.
@@ -47,7 +50,7 @@ func Register(e Environment) {
 	catalog.Establish(provided[0])
 	e.Catalog.AddProvider(func(*reconcile.Pass, string) []*kinds.Definition { return provided })
 
-	c := &controller{Environment: e, hosts: newHosts(e.Runtime, e.Lookup)}
+	c := &controller{Environment: e, hosts: newHosts(e.Runtime, e.Lookup), lost: reconcile.NewTable[sighting, time.Time](e.Runtime, nil)}
 	for _, kind := range kinds.ServiceRecords {
 		c.manageRecords(kind, services)
 	}

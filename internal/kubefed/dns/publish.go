@@ -10,6 +10,7 @@ import (
 
 	"github.com/atoll-dev/atoll/internal/kubefed/kinds"
 	"github.com/atoll-dev/atoll/internal/reconcile"
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -50,6 +51,7 @@ func (o output) publish(pass *reconcile.Pass, endpoints []kinds.Endpoint, annota
 	if existing != nil {
 		wanted, write = existing.DeepCopy(), o.table.Update
 	}
+	metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, catalog.ResidentAnnotation, "true")
 	for key, value := range annotations {
 		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, key, value)
 	}

@@ -60,6 +60,9 @@ func (r records) run(pass *reconcile.Pass, workspace string, record *kinds.Recor
 		report("NoClusterReached", "the hub can read no cluster, so the last answers stay")
 		return nil
 	}
+	if s.doubting {
+		return nil
+	}
 
 	endpoints := r.answersOf(record, federation, domain, sites)
 	if i := slices.IndexFunc(endpoints, func(e kinds.Endpoint) bool { return !isName(e.DNSName) }); i >= 0 {

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -39,6 +40,8 @@ type survey struct {
 
 	// looking is set once a read is found to be under way, and reached once a member has answered.
 	looking, reached bool
+	// doubting is set if a member was lost so lately that the others may be about to be.
+	doubting bool
 }
 
 // sites returns one for each of some clusters.
@@ -47,18 +50,48 @@ func (s *survey) sites(clusters []store.Key) []site {
 	for _, cluster := range clusters {
 		found := site{cluster: cluster.Name, Place: s.lastPlaces[cluster.Name]}
 		m, _ := s.Members.Get(s.pass, cluster)
-		place, known := s.Places.Of(s.pass, cluster, s.asker)
-		if known {
-			found.Place = place
+		place, looked := s.Places.Of(s.pass, cluster, s.asker)
+		if place != nil {
+			found.Place = *place
 		}
+		read := false
 		if m.Problem == "" {
-			s.looking = s.looking || !known
-			found.balancer = s.balancerOn(cluster)
+			s.looking = s.looking || !looked
+			found.balancer, read = s.balancerOn(cluster)
 			found.targets = s.resolve(found.balancer)
 		}
+		s.note(sighting{cluster.Name, s.asker}, read)
 		sites = append(sites, found)
 	}
 	return sites
+}
+
+// lossPatience is how long the answers keep a member that can no longer be read. When the hub is cut off from all
+// members, it notices that of each within this time of the first.
+const lossPatience = 10 * time.Second
+
+// sighting is one member, as one asker reads it.
+type sighting struct {
+	cluster string
+	asker   reconcile.Address
+}
+
+// note records whether a member could be read.
+func (s *survey) note(key sighting, read bool) {
+	lost, wasRead := s.lost.Peek(key)
+	switch {
+	case read:
+		s.reached, lost = true, time.Time{}
+	case !wasRead:
+		return
+	case lost.IsZero():
+		lost = time.Now()
+	}
+	s.lost.Put(s.pass, key, lost)
+	if due := lost.Add(lossPatience); time.Now().Before(due) {
+		s.doubting = true
+		s.pass.RunAgainAt(due)
+	}
 }
 
 // exposed is what matters of a Service or an Ingress.
@@ -69,8 +102,8 @@ type exposed struct {
 	} `json:"status"`
 }
 
-// balancerOn returns the addresses of the object on a member, if it can serve there.
-func (s *survey) balancerOn(cluster store.Key) []corev1.LoadBalancerIngress {
+// balancerOn returns the addresses of the object on a member, if it can serve there, and whether the member could be read.
+func (s *survey) balancerOn(cluster store.Key) (balancer []corev1.LoadBalancerIngress, read bool) {
 	objects := s.Delivery.Objects()
 	own := member.Query{Cluster: cluster, Kind: s.kind, Namespace: s.asker.Namespace}
 	backends := member.Query{Cluster: cluster, Kind: endpointSlices, Namespace: s.asker.Namespace}
@@ -80,12 +113,11 @@ func (s *survey) balancerOn(cluster store.Key) []corev1.LoadBalancerIngress {
 	all, backendsErr := objects.List(s.pass, backends, s.asker.Namespace)
 	if err := errors.Join(ownErr, backendsErr); err != nil {
 		s.looking = s.looking || errors.Is(err, member.ErrUnsynced)
-		return nil
+		return nil, false
 	}
-	s.reached = true
 	var object exposed
 	if live == nil || live.DeletionTimestamp != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(live.Content, &object) != nil {
-		return nil
+		return nil, true
 	}
 	names := []string{s.asker.Name}
 	if s.kind == ingresses {
@@ -93,9 +125,9 @@ func (s *survey) balancerOn(cluster store.Key) []corev1.LoadBalancerIngress {
 	}
 	// An Ingress may lead to something other than Services with endpoints.
 	if listed, ready := readiness(all, names); !ready && !s.unready && (listed || s.kind == services) {
-		return nil
+		return nil, true
 	}
-	return object.Status.LoadBalancer.Ingress
+	return object.Status.LoadBalancer.Ingress, true
 }
 
 func backendsOf(spec networkingv1.IngressSpec) (names []string) {

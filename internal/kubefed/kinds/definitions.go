@@ -36,6 +36,9 @@ const (
 	Ready = "Ready"
 )
 
+// Superseded is the reason of a type config or a namespace's placement in whose stead another decides.
+const Superseded = "Superseded"
+
 var (
 	federatedShape = shapeOf[Federated]("federated", Propagation, "An object's content, the clusters that get it, and how it differs on some.")
 	templateShape  = shapeOf[Template]("template", Propagation, "An object's content. The placement of the same name says which clusters get it.")

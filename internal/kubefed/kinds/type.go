@@ -35,6 +35,11 @@ func (t Type) Parts() []Resource {
 	return slices.DeleteFunc([]Resource{t.Template, t.Placement, t.Override}, func(r Resource) bool { return !r.Exists() || r == t.Target })
 }
 
+// Has reports whether a resource is one of the Parts.
+func (t Type) Has(resource schema.GroupResource) bool {
+	return resource == t.Placement.GroupResource() || resource == t.Override.GroupResource() || resource == t.Template.GroupResource() && t.Template != t.Target
+}
+
 // Federating returns the type that federates a kind in a group version, as in the last release.
 func Federating(target Resource, version schema.GroupVersion) Type {
 	t := Type{Target: target, Template: in(version, "Federated"+target.Kind)}

@@ -24,15 +24,41 @@ type guard struct {
 	runtime    *reconcile.Runtime
 	workspaces stored.Workspaces
 	authorizer authorizer.Authorizer
+	isHub      func(context.Context) bool
 }
 
 // NewAdmission returns the check that whoever registers a member could have written its Cluster, since the hub
-// does that with its own rights.
-func NewAdmission(r *reconcile.Runtime, workspaces stored.Workspaces, a authorizer.Authorizer) admission.ValidationInterface {
-	return guard{admission.NewHandler(admission.Create, admission.Update), r, workspaces, a}
+// does that with its own rights, and that nobody deletes what the hub would only make again. isHub tells its own requests.
+func NewAdmission(r *reconcile.Runtime, workspaces stored.Workspaces, a authorizer.Authorizer, isHub func(context.Context) bool) admission.ValidationInterface {
+	return guard{admission.NewHandler(admission.Create, admission.Update, admission.Delete), r, workspaces, a, isHub}
 }
 
 func (g guard) Validate(ctx context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+	switch {
+	case g.isHub(ctx):
+		return nil
+	case request.GetOperation() == admission.Delete:
+		return g.checkDeletion(ctx, request)
+	default:
+		return g.checkRegistration(ctx, request)
+	}
+}
+
+func (g guard) checkDeletion(ctx context.Context, request admission.Attributes) error {
+	old, isCustom := request.GetOldObject().(*unstructured.Unstructured)
+	if !isCustom || isWritten(old) || !g.workspaces.Has(g.runtime.View(ctx), store.WorkspaceFrom(ctx)) {
+		return nil
+	}
+	switch request.GetResource().GroupResource() {
+	case fleetv1.ClusterResource.GroupResource():
+		return admission.NewForbidden(request, fmt.Errorf("it was made from %s, and goes when that is deleted", old.GetAnnotations()[sourceAnnotation]))
+	case kinds.KubeFedClusters.GroupResource():
+		return admission.NewForbidden(request, fmt.Errorf(`it only shows the Cluster of its name, and goes with that; use "atoll cluster unjoin %s"`, old.GetName()))
+	}
+	return nil
+}
+
+func (g guard) checkRegistration(ctx context.Context, request admission.Attributes) error {
 	resource := request.GetResource().GroupResource()
 	object, isCustom := request.GetObject().(*unstructured.Unstructured)
 	registers := slices.ContainsFunc([]kinds.Resource{kinds.KubeFedClusters, kinds.FederatedClusters, kinds.RegistryClusters},
@@ -58,7 +84,7 @@ func (g guard) Validate(ctx context.Context, request admission.Attributes, _ adm
 	if spec["proxyURL"] != nil && spec["proxyURL"] != "" {
 		warning.AddWarning(ctx, "", "spec.proxyURL is not used: the hub dials the endpoint itself")
 	}
-	if spec["disabledTLSValidations"] != nil {
+	if disabled, _ := spec["disabledTLSValidations"].([]any); len(disabled) > 0 {
 		warning.AddWarning(ctx, "", "spec.disabledTLSValidations is not used: the hub always verifies the member's certificate")
 	}
 	return nil

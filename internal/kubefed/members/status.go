@@ -15,13 +15,13 @@ import (
 
 // keepStatus repeats a Cluster's status, in KubeFed's form, on all objects of its name. The Cluster may be nil.
 func (c *controller) keepStatus(pass *reconcile.Pass, key store.Key, cluster *fleetv1.Cluster, problem string, current []*kinds.KubeFedCluster, legacy []*kinds.FederatedCluster) error {
-	place, known := c.places.Of(pass, key, reconcile.Address{Resource: c.clusters.Resource(), Key: key})
+	place, _ := c.places.Of(pass, key, reconcile.Address{Resource: c.clusters.Resource(), Key: key})
 	statusAfter := func(earlier kinds.MemberStatus) kinds.MemberStatus {
 		status := earlier
 		if status.Conditions = kinds.Timed(earlier.Conditions, conditionsOf(cluster, problem)...); cluster != nil {
 			status.KubernetesVersion = cluster.Status.KubernetesVersion
 		}
-		if known {
+		if place != nil {
 			status.Region, status.Zones, status.Zone = place.Region, place.Zones, ""
 		}
 		return status
@@ -36,7 +36,7 @@ func (c *controller) keepStatus(pass *reconcile.Pass, key store.Key, cluster *fl
 	for _, object := range legacy {
 		object = object.DeepCopy()
 		object.Status = statusAfter(object.Status)
-		object.Status.Zone, object.Status.Zones = cmp.Or(object.Status.Zone, cmp.Or(place.Zones...)), nil
+		object.Status.Zone, object.Status.Zones = cmp.Or(object.Status.Zone, cmp.Or(object.Status.Zones...)), nil
 		_, err := c.legacy.UpdateStatus(pass, key.Workspace, object)
 		failures = errors.Join(failures, err)
 	}

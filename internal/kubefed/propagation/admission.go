@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/utils/ptr"
 
 	"github.com/atoll-dev/atoll/internal/kubefed/federated"
 	"github.com/atoll-dev/atoll/internal/kubefed/kinds"
@@ -27,7 +28,9 @@ func (k deletionKeeper) typeOf(ctx context.Context, request admission.Attributes
 	if request.GetSubresource() != "" {
 		return kinds.Type{}, false
 	}
-	return k.types.Now(k.runtime.View(ctx), store.WorkspaceFrom(ctx), request.GetResource().GroupResource())
+	resource := request.GetResource().GroupResource()
+	t, isPart := k.types.Now(k.runtime.View(ctx), store.WorkspaceFrom(ctx), resource)
+	return t, isPart && t.Template.GroupResource() == resource
 }
 
 // Admit gives the finalizer to an object that leaves its copies, with the write that makes it one.
@@ -42,8 +45,8 @@ func (k deletionKeeper) Admit(ctx context.Context, request admission.Attributes,
 	return nil
 }
 
-// Validate notes on a legacy template whether its deletion asks for that of its copies. The server keeps no trace of
-// a deletion's options, and tries the deletion again on what this write leaves.
+// Validate notes on an object what its deletion asks for its copies. The server keeps no trace of a deletion's
+// options, and tries the deletion again on what this write leaves.
 func (k deletionKeeper) Validate(ctx context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
 	options, deleting := request.GetOperationOptions().(*metav1.DeleteOptions)
 	old, exists := request.GetOldObject().(metav1.Object)
@@ -51,7 +54,11 @@ func (k deletionKeeper) Validate(ctx context.Context, request admission.Attribut
 		return nil
 	}
 	t, isFederated := k.typeOf(ctx, request)
-	if !isFederated || !t.Legacy() || cascades(options) != federated.Orphans(t, old) {
+	if !isFederated {
+		return nil
+	}
+	note := noteOf(t, federated.Orphans(t, old), options)
+	if note == nil {
 		return nil
 	}
 	view := k.runtime.View(ctx)
@@ -59,16 +66,23 @@ func (k deletionKeeper) Validate(ctx context.Context, request admission.Attribut
 	if object == nil {
 		return nil
 	}
-	note := map[string]any{federated.DeleteCopiesAnnotation: nil}
-	if cascades(options) {
-		note[federated.DeleteCopiesAnnotation] = "true"
-	}
 	return view.PatchMetadata(t.Template.GroupVersionResource(), object, map[string]any{"annotations": note})
 }
 
-// cascades reports whether a deletion asks for that of the copies. The policy Background does not, since kubectl
-// sends it unasked.
-func cascades(options *metav1.DeleteOptions) bool {
-	orphans := options.OrphanDependents //nolint:staticcheck // It is how clients of that time ask.
-	return orphans != nil && !*orphans || options.PropagationPolicy != nil && *options.PropagationPolicy == metav1.DeletePropagationForeground
+// noteOf returns the annotations that make an object do as a deletion asks, or nil if it does. The policy Background
+// asks for nothing, since kubectl sends it unasked.
+func noteOf(t kinds.Type, orphans bool, options *metav1.DeleteOptions) map[string]any {
+	policy := ptr.Deref(options.PropagationPolicy, metav1.DeletePropagationBackground)
+	if asked := options.OrphanDependents; asked != nil { //nolint:staticcheck // It is how clients of that time ask.
+		policy = map[bool]metav1.DeletionPropagation{true: metav1.DeletePropagationOrphan, false: metav1.DeletePropagationForeground}[*asked]
+	}
+	switch cascades := policy == metav1.DeletePropagationForeground; {
+	case t.Legacy() && orphans && cascades:
+		return map[string]any{federated.DeleteCopiesAnnotation: "true"}
+	case t.Legacy() && !orphans && !cascades:
+		return map[string]any{federated.DeleteCopiesAnnotation: nil}
+	case !t.Legacy() && !orphans && policy == metav1.DeletePropagationOrphan:
+		return map[string]any{kinds.OrphanAnnotation: "true"}
+	}
+	return nil
 }

@@ -11,11 +11,8 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// The reasons for which a legacy placement or override does nothing.
-const (
-	templateMissing = "TemplateMissing"
-	superseded      = "Superseded"
-)
+// templateMissing is the reason of a legacy placement or override that does nothing.
+const templateMissing = "TemplateMissing"
 
 // match returns the condition of the legacy placement or override at a key.
 func (p *Propagation) match(pass *reconcile.Pass, t kinds.Type, key store.Key) kinds.Condition {
@@ -31,7 +28,7 @@ func (p *Propagation) match(pass *reconcile.Pass, t kinds.Type, key store.Key) k
 		return unmatched(templateMissing, "there is no %s named %s", t.Template.Kind, key.Name)
 	case t.OfNamespaces():
 		if first := p.namespacePlacement(pass, store.Key{Workspace: key.Workspace, Namespace: key.Name}); first != nil && first.Namespace != key.Namespace {
-			return unmatched(superseded, "the placement of this name in namespace %s decides", first.Namespace)
+			return unmatched(kinds.Superseded, "the placement of this name in namespace %s decides", first.Namespace)
 		}
 	}
 	return kinds.NewCondition(kinds.Matched, true, "", "")

@@ -19,7 +19,8 @@ type outcome struct {
 	// passing is set if only time is needed.
 	passing bool
 	// live is the copy, if it can be seen.
-	live *member.Object
+	live  *member.Object
+	notes []string
 }
 
 // outcomes returns one for each cluster that should have a copy, or has one that should go.
@@ -49,7 +50,7 @@ func (p *Propagation) outcomes(pass *reconcile.Pass, workspace string, s setting
 
 // judge gives an observation the code that KubeFed had for it.
 func judge(want delivery.Want, seen delivery.Observation, m member.Member, live *member.Object) outcome {
-	o := outcome{ClusterStatus: kinds.ClusterStatus{Message: seen.Message}, live: live}
+	o := outcome{ClusterStatus: kinds.ClusterStatus{Message: seen.Message}, live: live, notes: seen.Notes}
 	operation := "Update"
 	if live == nil {
 		operation = "Creation"

@@ -72,17 +72,35 @@ func (p *Propagation) divide(pass *reconcile.Pass, target reconcile.Address, pre
 	if !known {
 		return
 	}
-	plan, placed := planner.Plan(preference.Spec, target.Local(), reachable), int64(0)
+	plan := planner.Plan(preference.Spec, target.Local(), reachable)
 	status.TargetKind, status.Shares = preference.Spec.TargetKind, nil
 	for _, name := range candidates {
 		replicas, planned := plan[name]
-		status.Shares, placed = append(status.Shares, kinds.Share{Name: name, Replicas: replicas, Unreachable: !planned}), placed+replicas
+		status.Shares = append(status.Shares, kinds.Share{Name: name, Replicas: replicas, Unreachable: !planned})
 	}
-	if total := int64(preference.Spec.TotalReplicas); placed < total {
-		report("Unschedulable", fmt.Sprintf("the preferences place only %d of %d replicas on the %d clusters that are ready", placed, total, len(reachable)))
+	namespace, isFederated := p.homes.Get(pass, namespaceOf(target.Key))
+	if !isFederated || !in.FollowsNamespace() {
+		namespace.clusters = candidates
+	}
+	if lack := shortfall(preference, namespace.clusters); lack != "" {
+		report("Unschedulable", lack)
 		return
 	}
 	report("", "")
+}
+
+// shortfall says why some of a preference's replicas go nowhere, or "". open are the clusters that its namespace goes to.
+func shortfall(preference *kinds.Preference, open []string) string {
+	var placed int64
+	for _, share := range preference.Status.Shares {
+		if placed += share.Replicas; share.Replicas > 0 && !slices.Contains(open, share.Name) {
+			return fmt.Sprintf("cluster %s has a share of %d, but the FederatedNamespace does not go there; set intersectWithClusterSelector, or name the clusters", share.Name, share.Replicas)
+		}
+	}
+	if total := int64(preference.Spec.TotalReplicas); placed < total {
+		return fmt.Sprintf("the preferences place only %d of %d replicas on the clusters that are ready", placed, total)
+	}
+	return ""
 }
 
 // candidates returns the clusters that a workload's replicas may go to, reachable or not.

@@ -126,20 +126,27 @@ func (q inquiry) explain(s subject) why.Explanation {
 	}
 	known, _ := q.settings.Get(q.view, q.workspace)
 	explanation := why.Explanation{Placements: []string{in.String() + " federates it"}}
+	switch {
+	case in.Type.Template != in.Type.Target:
+	case in.Placement.Clusters == nil:
+		explanation.Placements[0] = "it holds a template and has no " + in.Type.Placement.Kind + ", so it goes everywhere"
+	default:
+		explanation.Placements[0] = "the " + in.Type.Placement.Kind + " of its name places it"
+	}
 	if in.shares != nil {
 		explanation.Placements = append(explanation.Placements, "its ReplicaSchedulingPreference chooses the clusters")
 	}
 	var delivered, passedOver []why.Whereabouts
 	outcomes := q.outcomes(q.view, q.workspace, known, in)
 	for _, o := range outcomes {
-		switch share, divided := in.shares[o.Name]; {
-		case o.Status != "":
+		if o.Status != "" {
 			explanation.Clusters = append(explanation.Clusters, why.Whereabouts{Cluster: o.Name, State: o.Status, Detail: o.Message})
-		case divided:
-			delivered = append(delivered, why.Whereabouts{Cluster: o.Name, State: string(delivery.Delivered), Detail: fmt.Sprint("replicas: ", share)})
-		default:
-			delivered = append(delivered, why.Whereabouts{Cluster: o.Name, State: string(delivery.Delivered)})
+			continue
 		}
+		if share, divided := in.shares[o.Name]; divided {
+			o.notes = append([]string{fmt.Sprint("replicas: ", share)}, o.notes...)
+		}
+		delivered = append(delivered, why.Whereabouts{Cluster: o.Name, State: string(delivery.Delivered), Detail: strings.Join(o.notes, "; ")})
 	}
 	if in.reason == "" && q.may("list", fleetv1.ClusterResource.GroupResource(), store.Key{}) {
 		passedOver = passOver(in, known.clusters, outcomes)

@@ -25,7 +25,8 @@ type Places struct {
 	objects  *member.Objects
 	clusters *reconcile.Stored[*fleetv1.Cluster]
 	asked    *reconcile.Table[question, struct{}]
-	known    *reconcile.Table[store.Key, Place]
+	// known has nil for a member that does not show its nodes now.
+	known *reconcile.Table[store.Key, *Place]
 }
 
 type question struct {
@@ -37,41 +38,45 @@ type question struct {
 func Register(r *reconcile.Runtime, objects *member.Objects) *Places {
 	p := &Places{
 		objects: objects, clusters: reconcile.NewStored[*fleetv1.Cluster](r, fleetv1.ClusterResource),
-		asked: reconcile.NewTable[question, struct{}](r, nil), known: reconcile.NewTable[store.Key, Place](r, nil),
+		asked: reconcile.NewTable[question, struct{}](r, nil), known: reconcile.NewTable[store.Key, *Place](r, nil),
 	}
 	reconcile.Derive(r, "members' places", reconcile.WorkspaceOf, p.derive,
 		reconcile.NewIndex(p.asked, func(q question, _ struct{}) []store.Key { return []store.Key{q.cluster} }))
 	return p
 }
 
-// Of returns a member's place, and false until the hub has looked at its nodes, or while it cannot. No two keys of
+// Of returns a member's place, or nil if that is unknown, and whether the hub has finished looking. No two keys of
 // any controllers may give the same asker.
-func (p *Places) Of(pass *reconcile.Pass, cluster store.Key, asker reconcile.Address) (Place, bool) {
+func (p *Places) Of(pass *reconcile.Pass, cluster store.Key, asker reconcile.Address) (place *Place, looked bool) {
 	p.asked.Put(pass, question{cluster, asker}, struct{}{})
 	return p.known.Get(pass, cluster)
 }
 
-// derive takes the Cluster's own topology labels if it has a region, and otherwise those of its nodes.
+// derive takes the Cluster's own topology labels if it has a region, and otherwise those of its nodes, unless the
+// workspace has only some of its namespaces.
 func (p *Places) derive(pass *reconcile.Pass, key store.Key) error {
 	cluster, joined := p.clusters.Get(pass, key)
 	if !joined {
 		return nil
 	}
-	if place := placeOf(cluster.Labels); place.Region != "" {
-		p.known.Put(pass, key, place)
+	if place := placeOf(cluster.Labels); place.Region != "" || cluster.Confined() {
+		p.known.Put(pass, key, &place)
 		return nil
 	}
 	query := member.Query{Cluster: key, Kind: member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Node"), Resource: "nodes"}, MetadataOnly: true}
 	p.objects.Need(pass, query, p)
 	nodes, err := p.objects.List(pass, query, "")
-	if errors.Is(err, member.ErrUnsynced) {
+	if err != nil {
+		if !errors.Is(err, member.ErrUnsynced) {
+			p.known.Put(pass, key, nil)
+		}
 		return nil
 	}
 	var sets []map[string]string
 	for _, node := range nodes {
 		sets = append(sets, node.Labels)
 	}
-	p.known.Put(pass, key, placeOf(sets...))
+	p.known.Put(pass, key, new(placeOf(sets...)))
 	return nil
 }
 

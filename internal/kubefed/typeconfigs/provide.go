@@ -26,6 +26,9 @@ func fixedDefinitions() []*kinds.Definition {
 func establish(definition *kinds.Definition) {
 	catalog.Establish(definition)
 	definition.Annotations = map[string]string{catalog.ResidentAnnotation: "true"}
+	if definition.Name == kinds.PropagatedVersions.GroupResource().String() {
+		definition.Annotations[catalog.ComputedAnnotation] = "true"
+	}
 	if group := definition.Spec.Group; strings.HasSuffix(group, ".federation.k8s.io") || group == kinds.Registry.Group {
 		definition.Annotations[catalog.SecondaryAnnotation] = "true"
 	}
@@ -36,8 +39,13 @@ func (t *Types) provide(pass *reconcile.Pass, workspace string) []*kinds.Definit
 	if !t.workspaces.Has(pass, workspace) {
 		return nil
 	}
+	return t.read(pass, workspace).definitions
+}
+
+// definitionsOf returns the fixed definitions, and those that some configs add.
+func (t *Types) definitionsOf(configs []config) []*kinds.Definition {
 	all := t.fixed
-	for _, c := range t.configs(pass, workspace) {
+	for _, c := range configs {
 		if !slices.ContainsFunc(c.Parts(), func(kind kinds.Resource) bool { return !isDefined(all, kind) }) || t.whyUnservable(c.Type) != "" {
 			continue
 		}

@@ -27,7 +27,7 @@ const (
 	wrongTarget  = "WrongTarget"
 	invalidNames = "InvalidFederatedType"
 	namesTaken   = "NameConflict"
-	superseded   = "Superseded"
+	superseded   = kinds.Superseded
 )
 
 // resolve returns a workspace's types, and a verdict on each of its configs, which are given oldest first.
@@ -49,7 +49,7 @@ func (t *Types) resolve(configs []config, served []catalog.Kind) ([]Type, map[re
 		case i < 0:
 			deciding[len(resolved)], resolved = c.address, append(resolved, Type{Type: c.Type})
 		case v.reason != "" && resolved[i].Mistake == "":
-			v.message += fmt.Sprintf("; meanwhile each %s becomes a %s of %s", resolved[i].Parts()[0].Kind, resolved[i].Target.Kind, resolved[i].Target.GroupVersion())
+			v.message += fmt.Sprintf("; meanwhile each %s is sent as %s %s", resolved[i].Parts()[0].Kind, resolved[i].Target.GroupVersion(), resolved[i].Target.Kind)
 		case v.reason != "":
 		case !mayReplace(resolved[i], c.Type):
 			v.reason, v.message = namesTaken, fmt.Sprintf("%s already federates %s, with other kinds or scopes; name the same, or choose another group",

@@ -51,8 +51,12 @@ func (t *Types) withMembers(pass *reconcile.Pass, config reconcile.Address, v ve
 	definitions := member.Kind{GroupVersionKind: catalog.Definitions.GroupVersion().WithKind("CustomResourceDefinition"), Resource: catalog.Definitions.Resource}
 	var names []string
 	asked := false
-	for _, cluster := range pass.Keys(store.ResourceOf(fleetv1.ClusterResource.GroupResource()), config.Workspace, "") {
-		query := member.Query{Cluster: cluster, Kind: definitions, MetadataOnly: true}
+	for _, cluster := range reconcile.NewStored[*fleetv1.Cluster](t.runtime, fleetv1.ClusterResource).List(pass, config.Workspace, "") {
+		if cluster.Confined() {
+			// Its definitions are not this workspace's to read, and may have the kind.
+			return v
+		}
+		query := member.Query{Cluster: store.Key{Workspace: config.Workspace, Name: cluster.Name}, Kind: definitions, MetadataOnly: true}
 		t.objects.Need(pass, query, config)
 		listed, err := t.objects.List(pass, query, "")
 		asked = asked || err == nil

@@ -6,7 +6,6 @@
 package typeconfigs
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,6 +45,8 @@ type Types struct {
 	byPart   *reconcile.Table[part, Type]
 	all      *reconcile.Table[string, []Type]
 	verdicts *reconcile.Table[reconcile.Address, verdict]
+	// readings spare each request the work of reading its workspace's configs.
+	readings *reconcile.Table[string, *reading]
 }
 
 type part struct {
@@ -64,6 +65,7 @@ func Register(r *reconcile.Runtime, workspaces stored.Workspaces, served *catalo
 		byPart:   reconcile.NewTable[part, Type](r, nil),
 		all:      reconcile.NewTable[string, []Type](r, nil),
 		verdicts: reconcile.NewTable[reconcile.Address, verdict](r, nil),
+		readings: reconcile.NewTable[string](r, func(a, b *reading) bool { return a == b }),
 	}
 	served.AddProvider(t.provide)
 	reconcile.Derive(r, "federated types", reconcile.WorkspaceOf, t.derive, workspaces.Keys())
@@ -83,58 +85,30 @@ func (t *Types) All(pass *reconcile.Pass, workspace string) ([]Type, bool) {
 	return t.all.Get(pass, workspace)
 }
 
-// Now returns the type that a resource is the template of, straight from the store. It is for admission, which
-// cannot wait for a derivation, and does not tell whether the type's config has a mistake.
+// Now returns the type that a resource is a part of, straight from the store. It is for admission, which cannot wait
+// for a derivation, and does not tell whether the type's config has a mistake.
 func (t *Types) Now(view *reconcile.Pass, workspace string, resource schema.GroupResource) (kinds.Type, bool) {
 	if resource.Group == "" || t.catalog.IsBuiltInGroup(resource.Group) || !t.workspaces.Has(view, workspace) {
 		return kinds.Type{}, false
 	}
-	if i := slices.IndexFunc(t.defaults, func(d kinds.Type) bool { return d.Template.GroupResource() == resource }); i >= 0 {
+	if i := slices.IndexFunc(t.defaults, func(d kinds.Type) bool { return d.Has(resource) }); i >= 0 {
 		return t.defaults[i], true
 	}
-	for _, c := range t.configs(view, workspace) {
-		if c.Template.GroupResource() == resource {
+	for _, c := range t.read(view, workspace).configs {
+		if c.Has(resource) {
 			return c.Type, true
 		}
 	}
 	return kinds.Type{}, false
 }
 
-// config is a type config of either generation.
-type config struct {
-	kinds.Type
-
-	address reconcile.Address
-	created int64
-}
-
-func (c config) String() string { return "federatedtypeconfig " + c.address.Local() }
-
-// configs returns a workspace's type configs, oldest first.
-func (t *Types) configs(pass *reconcile.Pass, workspace string) []config {
-	all := slices.Concat(configsIn(pass, t.current, workspace), configsIn(pass, t.legacy, workspace))
-	slices.SortFunc(all, func(a, b config) int { return cmp.Compare(a.created, b.created) })
-	return all
-}
-
-// spec is that of a type config of either generation.
-type spec interface{ Type(name string) kinds.Type }
-
-func configsIn[S spec](pass *reconcile.Pass, table *reconcile.Stored[*kinds.Object[S, kinds.TypeConfigStatus]], workspace string) (all []config) {
-	for _, object := range pass.Objects(table.Resource(), workspace, "") {
-		// One that cannot be decoded names no kind, and its own controller reports it.
-		if typed, err := store.Decode[*kinds.Object[S, kinds.TypeConfigStatus]](object); err == nil {
-			all = append(all, config{typed.Spec.Type(typed.Name), reconcile.Address{Resource: object.Resource, Key: object.Key}, object.Created()})
-		}
-	}
-	return all
-}
-
 func (t *Types) derive(pass *reconcile.Pass, key store.Key) error {
 	if !t.workspaces.Has(pass, key.Workspace) {
 		return nil
 	}
-	resolved, verdicts := t.resolve(t.configs(pass, key.Workspace), t.catalog.Kinds(pass, key.Workspace))
+	read := t.read(pass, key.Workspace)
+	t.readings.Put(pass, key.Workspace, read)
+	resolved, verdicts := t.resolve(read.configs, t.catalog.Kinds(pass, key.Workspace))
 	for i := range resolved {
 		if definition, defined := t.catalog.Definition(pass, key.Workspace, resolved[i].Target.GroupResource()); defined {
 			resolved[i].Definition = definition.UID

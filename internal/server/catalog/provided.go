@@ -11,7 +11,10 @@ import (
 // Annotations of a definition, each with the value "true".
 const (
 	// ResidentAnnotation says that its objects mean something only in their workspace.
+	// On any other object, it says so of that one.
 	ResidentAnnotation = "atoll.dev/resident"
+	// ComputedAnnotation says that a feature's route answers for its objects, which can only be read.
+	ComputedAnnotation = "atoll.dev/computed"
 	// SecondaryAnnotation puts its group after others in discovery, so that a name which two groups have means the other's.
 	SecondaryAnnotation = "atoll.dev/secondary"
 )

@@ -5,6 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/discovery"
+
+	"github.com/atoll-dev/atoll/internal/server/catalog"
 )
 
 type definition = apiextensionsv1.CustomResourceDefinition
@@ -50,6 +52,9 @@ func mainResource(d *definition) metav1.APIResource {
 	}
 	if d.DeletionTimestamp != nil {
 		resource.Verbs = metav1.Verbs{"delete", "deletecollection", "get", "list", "watch"}
+	}
+	if d.Annotations[catalog.ComputedAnnotation] == "true" {
+		resource.Verbs = metav1.Verbs{"get", "list"}
 	}
 	for _, v := range d.Spec.Versions {
 		if v.Storage {
