@@ -110,11 +110,12 @@ func (c *Connection) Health() (Health, bool) {
 }
 
 // Config returns a configuration for client-go's clients. All of them share the Connection's sockets
-// and its current token, and none limits its own rate: the member's fair queuing does that.
+// and its current token, and none limits its own rate: the member's fair queuing does that. Their
+// answers are bounded, so a stream such as a log must use the Connection itself as its transport.
 func (c *Connection) Config() *rest.Config {
 	return &rest.Config{
 		Host:           c.baseURL(),
-		Transport:      c,
+		Transport:      egress.LimitAnswers(c, longestAnswer),
 		UserAgent:      userAgent,
 		QPS:            -1,
 		WarningHandler: rest.NoWarnings{},

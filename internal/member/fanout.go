@@ -56,7 +56,15 @@ func (s *stream) lose(why error) {
 	s.announce(why)
 }
 
-func (s *stream) observe(event apiwatch.EventType, object *Object) {
+// dropAll frees the objects of a stream that is unknown.
+func (s *stream) dropAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.each(everywhere, s.drop)
+}
+
+// observe takes in an event, and returns the weight of all objects after it.
+func (s *stream) observe(event apiwatch.EventType, object *Object) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.version = object.ResourceVersion
@@ -72,6 +80,7 @@ func (s *stream) observe(event apiwatch.EventType, object *Object) {
 	case held != nil:
 		s.drop(held)
 	}
+	return s.weight
 }
 
 func (s *stream) written(object *Object) {
@@ -98,6 +107,7 @@ func (s *stream) hold(object *Object) {
 		s.present[home] = map[string]*Object{}
 	}
 	s.present[home][object.Name] = object
+	s.weight += object.weight() - held.weight()
 	s.tell(object, func(v *view) { v.change(held, object) })
 }
 
@@ -106,6 +116,7 @@ func (s *stream) drop(held *Object) {
 	if delete(s.present[home], held.Name); len(s.present[home]) == 0 {
 		delete(s.present, home)
 	}
+	s.weight -= held.weight()
 	s.tell(held, func(v *view) { v.change(held, nil) })
 }
 

@@ -3,6 +3,8 @@ package member
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -14,8 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/tools/pager"
 	"k8s.io/klog/v2"
+
+	"github.com/atoll-dev/atoll/internal/egress"
 )
 
 const (
@@ -40,7 +43,7 @@ type streamKey struct {
 // which hides a failing watch from its store: here that makes the objects unknown.
 type stream struct {
 	key    streamKey
-	list   pager.ListPageFunc
+	list   func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	follow func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -57,6 +60,8 @@ type stream struct {
 	// present has the objects by home and name, and views their readers by home.
 	present map[string]map[string]*Object
 	views   map[string]sets.Set[*view]
+	// weight is that of the present objects.
+	weight int
 }
 
 func startStream(key streamKey) (*stream, error) {
@@ -102,13 +107,14 @@ func (s *stream) run(ctx context.Context) {
 	defer s.lose(ErrUnsynced)
 	for delay := firstRelist; ctx.Err() == nil; delay = min(2*delay, lastRelist) {
 		began := time.Now()
-		err := s.relist(ctx)
-		for err == nil {
-			err = s.watchOnce(ctx)
-		}
-		s.lose(explain(err))
+		why := explain(s.keepUp(ctx))
+		s.lose(why)
 		if time.Since(began) > lastRelist {
 			delay = firstRelist
+		}
+		if errors.Is(why, errTooMuch) {
+			s.dropAll()
+			delay = afterTooMuch
 		}
 		select {
 		case <-ctx.Done():
@@ -119,10 +125,29 @@ func (s *stream) run(ctx context.Context) {
 	}
 }
 
+// keepUp lists and then watches, until either fails. It decodes what a tenant's member sends, so it survives a panic.
+func (s *stream) keepUp(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+			klog.ErrorS(err, "A watch of a member crashed", "kind", s.key.kind.GroupKind(), "stack", string(debug.Stack()))
+		}
+	}()
+	if err = s.relist(ctx, pageSize); errors.Is(err, egress.ErrTooLong) {
+		err = s.relist(ctx, smallPageSize)
+	}
+	for err == nil {
+		err = s.watchOnce(ctx)
+	}
+	return err
+}
+
 // explain returns what readers should be told of a failure.
 func explain(err error) error {
 	var status apierrors.APIStatus
 	switch {
+	case errors.Is(err, errTooMuch), errors.Is(err, egress.ErrTooLong):
+		return errTooMuch
 	case apierrors.IsNotFound(err):
 		return ErrNotServed
 	case apierrors.IsResourceExpired(err), errors.Is(err, ErrUnsynced), errors.Is(err, ErrUnavailable), errors.Is(err, context.Canceled):
@@ -135,30 +160,46 @@ func explain(err error) error {
 	}
 }
 
-func (s *stream) relist(ctx context.Context) error {
+func (s *stream) relist(ctx context.Context, limit int64) error {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	list, _, err := pager.New(s.list).List(ctx, metav1.ListOptions{LabelSelector: s.key.labels, FieldSelector: s.key.fields})
-	if err != nil {
-		return err
+	var objects []*Object
+	var weight int
+	for options := (metav1.ListOptions{LabelSelector: s.key.labels, FieldSelector: s.key.fields, Limit: limit}); weight <= heaviestStream; {
+		page, err := s.list(ctx, options)
+		if err != nil {
+			return err
+		}
+		listMeta, err := meta.ListAccessor(page)
+		if err != nil {
+			return err
+		}
+		listed, err := ObjectsOf(page)
+		if err != nil {
+			return err
+		}
+		// Empty pages count too, so that they come to an end.
+		objects, weight = append(objects, listed...), weight+leastWeight
+		for _, object := range listed {
+			weight += object.weight()
+		}
+		if options.Continue = listMeta.GetContinue(); options.Continue == "" && weight <= heaviestStream {
+			s.replace(objects, listMeta.GetResourceVersion())
+			return nil
+		}
 	}
-	objects, err := ObjectsOf(list)
-	if err != nil {
-		return err
-	}
-	listMeta, err := meta.ListAccessor(list)
-	if err != nil {
-		return err
-	}
-	s.replace(objects, listMeta.GetResourceVersion())
-	return nil
+	return errTooMuch
 }
 
 // watchOnce follows one watch request to its end.
 func (s *stream) watchOnce(ctx context.Context) error {
 	began, timeout := time.Now(), wait.Jitter(watchTimeout, 0.5)
+	// A member that hangs does not end the watch when it was asked to.
+	request, cancel := context.WithTimeout(ctx, timeout+listTimeout)
+	defer cancel()
+	request, meter := egress.WithMeter(request)
 	// This goroutine alone writes version, so it needs no lock to read it.
-	events, err := s.follow(ctx, metav1.ListOptions{
+	events, err := s.follow(request, metav1.ListOptions{
 		LabelSelector: s.key.labels, FieldSelector: s.key.fields, ResourceVersion: s.version,
 		AllowWatchBookmarks: true, TimeoutSeconds: new(int64(timeout.Seconds())),
 	})
@@ -167,6 +208,9 @@ func (s *stream) watchOnce(ctx context.Context) error {
 	}
 	defer events.Stop()
 	for event := range events.ResultChan() {
+		if taken := meter.Swap(0); event.Type == apiwatch.Error && taken > longestAnswer {
+			return errTooMuch
+		}
 		if event.Type == apiwatch.Error {
 			// Most often the version has expired. Listing again shows whether it is worse.
 			return ErrUnsynced
@@ -175,7 +219,9 @@ func (s *stream) watchOnce(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.observe(event.Type, object)
+		if s.observe(event.Type, object) > heaviestStream {
+			return errTooMuch
+		}
 	}
 	sleep(ctx, shortestWatch-time.Since(began))
 	return ctx.Err()
