@@ -166,7 +166,6 @@ func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 		s.publicRoutes.Handle(pattern, handler)
 	}
 	config := s.genericConfig(admission.NewChainHandler(extensions.Admission...), dispatch)
-	config.SecureServing.Listener = stall.Listener(config.SecureServing.Listener)
 	err := s.options.Audit.ApplyTo(config)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the audit log: %w", err)
@@ -215,6 +214,6 @@ func (s *Server) Run(ctx context.Context, ready func()) error {
 		}()
 		return nil
 	})
-	s.generic.SecureServingInfo.Listener = borrow(s.options.Listener)
+	s.generic.SecureServingInfo.Listener = stall.Listener(borrow(s.options.Listener))
 	return s.generic.PrepareRun().RunWithContext(ctx)
 }
