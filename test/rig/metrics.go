@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 )
 
 // Metrics are a server's Prometheus metrics, by name.
@@ -24,18 +25,41 @@ func ReadMetrics(ctx context.Context, api kubernetes.Interface) (Metrics, error)
 	return parser.TextToMetricFamilies(bytes.NewReader(text))
 }
 
-// Metrics reads the hub's metrics as its admin.
-func (h *Hub) Metrics(ctx context.Context) (Metrics, error) {
+// top returns the admin's client outside of any workspace.
+func (h *Hub) top() (kubernetes.Interface, error) {
 	config, err := Config(h.Kubeconfig)
 	if err != nil {
 		return nil, err
 	}
 	config.Host = h.URL
-	top, err := kubernetes.NewForConfig(config)
+	return kubernetes.NewForConfig(config)
+}
+
+// Metrics reads the hub's metrics.
+func (h *Hub) Metrics(ctx context.Context) (Metrics, error) {
+	top, err := h.top()
 	if err != nil {
 		return nil, err
 	}
 	return ReadMetrics(ctx, top)
+}
+
+// Profile returns one of the hub's profiles. That of the heap is taken after a collection.
+func (h *Hub) Profile(ctx context.Context, name string) ([]byte, error) {
+	top, err := h.top()
+	if err != nil {
+		return nil, err
+	}
+	return top.Discovery().RESTClient().Get().AbsPath("/debug/pprof", name).Param("gc", "1").DoRaw(ctx)
+}
+
+// Metrics reads an etcd member's metrics.
+func (e *Etcd) Metrics(ctx context.Context) (Metrics, error) {
+	api, err := kubernetes.NewForConfig(&rest.Config{Host: e.URL})
+	if err != nil {
+		return nil, err
+	}
+	return ReadMetrics(ctx, api)
 }
 
 // Sum adds up those series of a metric that have some labels, each given as name=value. A histogram gives its count.

@@ -92,7 +92,7 @@ func valueOf(configMap *corev1.ConfigMap) int {
 }
 
 // audit checks that a hub holds exactly what it has acknowledged, and returns that.
-func audit(t *testing.T, w *client.Workspace, all []*writer) map[string]int {
+func audit(t *testing.T, w *client.Workspace, all []*writer) (map[string]int, error) {
 	t.Helper()
 	list, err := w.Kube.CoreV1().ConfigMaps(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: written})
 	must(t, err)
@@ -105,9 +105,21 @@ func audit(t *testing.T, w *client.Workspace, all []*writer) map[string]int {
 		maps.Copy(promised, wr.acknowledged)
 	}
 	if !maps.Equal(stored, promised) {
-		t.Fatalf("the hub holds\n%v\nand has acknowledged\n%v", stored, promised)
+		return nil, fmt.Errorf("the hub holds\n%v\nand has acknowledged\n%v", stored, promised)
 	}
-	return stored
+	return stored, nil
+}
+
+func TestTheAuditCatchesALostWrite(t *testing.T) {
+	t.Parallel()
+	w, wr := newWorkspace(t, sharedHub(t)), &writer{random: random(0), acknowledged: map[string]int{}, unwanted: &sync.Map{}}
+	must(t, wr.write(t.Context(), w))
+	_, err := audit(t, w, []*writer{wr})
+	must(t, err)
+	send(t, w, http.MethodDelete, configMapsPath+"/w0-1", "", "")
+	if _, err := audit(t, w, []*writer{wr}); err == nil {
+		t.Error("it saw nothing wrong")
+	}
 }
 
 // witness follows the copies on one member, event by event.
@@ -240,7 +252,8 @@ func TestAHubThatIsKilledAtRandomLosesNoWriteAndNoWantedCopy(t *testing.T) {
 		all = append(all, &writer{id: id, random: random(1 + id), acknowledged: map[string]int{}, unwanted: unwanted})
 	}
 	converge := func() {
-		stored := audit(t, w, all)
+		stored, err := audit(t, w, all)
+		must(t, err)
 		for member, witness := range witnesses {
 			eventually(t, func() error {
 				differs, wrong := witness.report(stored)
@@ -253,10 +266,10 @@ func TestAHubThatIsKilledAtRandomLosesNoWriteAndNoWantedCopy(t *testing.T) {
 		}
 	}
 
-	for kill := range kills {
+	for round := range kills {
 		// The copies change hands, and are wanted throughout.
-		create(t, w, placementsPath, placeEverything(fmt.Sprint("p", kill+1)))
-		if code, answer := send(t, w, http.MethodDelete, fmt.Sprint(placementsPath, "/p", kill), runtime.ContentTypeJSON, ""); code != http.StatusOK {
+		create(t, w, placementsPath, placeEverything(fmt.Sprint("p", round+1)))
+		if code, answer := send(t, w, http.MethodDelete, fmt.Sprint(placementsPath, "/p", round), runtime.ContentTypeJSON, ""); code != http.StatusOK {
 			t.Fatalf("deleting a placement: %d %s", code, answer)
 		}
 		writeAndKill(t, hub, w, all, 1+dice.IntN(120))
@@ -268,14 +281,15 @@ func TestAHubThatIsKilledAtRandomLosesNoWriteAndNoWantedCopy(t *testing.T) {
 			hub.Kill()
 		}
 		must(t, hub.Start(t.Context()))
-		if audit(t, w, all); dice.IntN(3) == 0 {
+		_, err := audit(t, w, all)
+		if must(t, err); dice.IntN(3) == 0 {
 			converge()
 		}
 	}
 	converge()
 	for _, witness := range witnesses {
 		witness.mu.Lock()
-		if witness.deletions == 0 {
+		if t.Logf("a member saw %d deletions over %d kills", witness.deletions, kills); witness.deletions == 0 {
 			t.Error("nothing was pruned, so the run proves nothing about pruning")
 		}
 		witness.mu.Unlock()

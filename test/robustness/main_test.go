@@ -144,6 +144,7 @@ func create(t *testing.T, w *client.Workspace, path, manifest string) {
 
 const (
 	configMapsPath  = "/api/v1/namespaces/" + namespace + "/configmaps"
+	secretsPath     = "/api/v1/namespaces/" + namespace + "/secrets"
 	definitionsPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 	fleetPath       = "/apis/fleet.atoll.dev/v1alpha1"
 	placementsPath  = fleetPath + "/namespaces/" + namespace + "/placements"
