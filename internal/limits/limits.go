@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -73,6 +74,10 @@ func Parse(name, text string) (int64, error) {
 	}
 	quantity, err := resource.ParseQuantity(text)
 	most, whole := quantity.AsInt64()
+	if plain, notPlain := strconv.ParseInt(text, 10, 64); notPlain == nil {
+		// A quantity of 19 digits does not count as whole.
+		most, whole = plain, true
+	}
 	if err != nil || !whole || most < 0 {
 		return 0, fmt.Errorf("the limit %s wants a whole number such as 500, 20k or 1Gi, not %q", name, text)
 	}
