@@ -25,10 +25,10 @@ type handler struct {
 	member *rest.Config
 	keeper *keeper
 	log    *slog.Logger
-	// upgrades go over HTTP/1.1, and all other requests share one HTTP/2 connection.
-	requests, upgrades http.Handler
-	complaints         rate.Sometimes
-	removed            atomic.Bool
+	// shared has one HTTP/2 connection, and apart speaks HTTP/1.1.
+	shared, apart http.Handler
+	complaints    rate.Sometimes
+	removed       atomic.Bool
 }
 
 func newHandler(member *rest.Config, keeper *keeper, logger *slog.Logger) (*handler, error) {
@@ -39,11 +39,11 @@ func newHandler(member *rest.Config, keeper *keeper, logger *slog.Logger) (*hand
 	}
 	config := rest.CopyConfig(member)
 	config.DisableCompression = true
-	if h.requests, err = h.proxyTo(server, config); err != nil {
+	if h.shared, err = h.proxyTo(server, config); err != nil {
 		return nil, err
 	}
 	config.NextProtos = []string{"http/1.1"}
-	h.upgrades, err = h.proxyTo(server, config)
+	h.apart, err = h.proxyTo(server, config)
 	return h, err
 }
 
@@ -61,12 +61,10 @@ func (h *handler) proxyTo(server *url.URL, config *rest.Config) (http.Handler, e
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
-	case r.Host == tunnel.MemberHost && r.Header.Get("Upgrade") != "":
-		h.upgrades.ServeHTTP(w, r)
+	case r.Host == tunnel.MemberHost && relay.NeedsOwnSocket(r):
+		relay.Pass(w, r, h.apart)
 	case r.Host == tunnel.MemberHost:
-		// The member may answer before it has read a body, which the proxy is then still sending.
-		_ = http.NewResponseController(w).EnableFullDuplex()
-		h.requests.ServeHTTP(w, r)
+		relay.Pass(w, r, h.shared)
 	case r.Host == tunnel.AgentHost && r.Method == http.MethodDelete && r.URL.Path == tunnel.InstallationPath:
 		h.remove(w, r)
 	default:

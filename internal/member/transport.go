@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/atoll-dev/atoll/internal/egress"
+	"github.com/atoll-dev/atoll/internal/relay"
 )
 
 // transport carries requests to a member: a direct one, or a tunnel.Line.
@@ -16,9 +17,9 @@ type transport interface {
 	CloseConnections()
 }
 
-// direct dials a member. An upgrade, as for exec, needs HTTP/1.1 and so a pool of its own.
+// direct dials a member. What needs a socket of its own, as exec does, goes over HTTP/1.1.
 type direct struct {
-	requests, upgrades *egress.Transport
+	shared, apart *egress.Transport
 }
 
 func newDirect(dialer *egress.Dialer, address Address) (direct, error) {
@@ -29,17 +30,17 @@ func newDirect(dialer *egress.Dialer, address Address) (direct, error) {
 			return direct{}, errors.New("the CA bundle holds no PEM certificate")
 		}
 	}
-	return direct{requests: dialer.NewTransport(config.Clone()), upgrades: dialer.NewTransport(config).WithoutHTTP2()}, nil
+	return direct{shared: dialer.NewTransport(config.Clone()), apart: dialer.NewTransport(config).WithoutHTTP2()}, nil
 }
 
 func (d direct) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Header.Get("Upgrade") != "" {
-		return d.upgrades.RoundTrip(req)
+	if relay.NeedsOwnSocket(req) {
+		return d.apart.RoundTrip(req)
 	}
-	return d.requests.RoundTrip(req)
+	return d.shared.RoundTrip(req)
 }
 
 func (d direct) CloseConnections() {
-	d.requests.CloseConnections()
-	d.upgrades.CloseConnections()
+	d.shared.CloseConnections()
+	d.apart.CloseConnections()
 }

@@ -25,6 +25,20 @@ func Contain(own, answer http.Header) {
 	}
 }
 
+// NeedsOwnSocket reports whether a request must not go over HTTP/2 with others: it is an upgrade, or asks for that
+// with "Connection: close".
+func NeedsOwnSocket(r *http.Request) bool { return r.Close || r.Header.Get("Upgrade") != "" }
+
+// Pass has a proxy answer a request whose body it may still be reading when the answer begins. Left to itself, an
+// HTTP/1 server closes the body then, and the proxy drops the connection that the answer is coming on.
+func Pass(w http.ResponseWriter, r *http.Request, proxy http.Handler) {
+	if r.ContentLength != 0 && r.ProtoMajor == 1 && http.NewResponseController(w).EnableFullDuplex() == nil {
+		// The server must not be the one to read the rest, or it reads the next request twice at once.
+		defer r.Body.Close()
+	}
+	proxy.ServeHTTP(w, r)
+}
+
 // Fail answers with an error as a Kubernetes API does.
 func Fail(w http.ResponseWriter, err error) {
 	status := responsewriters.ErrorToAPIStatus(err)

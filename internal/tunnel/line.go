@@ -51,7 +51,7 @@ type session struct {
 func NewLine(ctx context.Context, changed func()) *Line {
 	l := &Line{ctx: ctx, changed: changed, arrived: make(chan struct{})}
 	l.streams = connrotation.NewDialer(l.open)
-	l.http = &http.Transport{DialContext: l.streams.DialContext, MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second}
+	l.http = &http.Transport{DialContext: l.dial, MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second}
 	return l
 }
 
@@ -65,7 +65,7 @@ func (l *Line) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// CloseConnections ends every request, and leaves the tunnels open.
+// CloseConnections ends every request to the member, and leaves the tunnels open.
 func (l *Line) CloseConnections() { l.streams.CloseAll() }
 
 // AgentVersion returns what the agent says its version is, or "" while there is none.
@@ -113,6 +113,15 @@ func (l *Line) newest() (*session, <-chan struct{}) {
 		}
 	}
 	return nil, l.arrived
+}
+
+// dial keeps a request to the agent itself from CloseConnections. Its removal makes the member reject it, which is
+// a cause for that.
+func (l *Line) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if host, _, _ := net.SplitHostPort(address); host == AgentHost {
+		return l.open(ctx, network, address)
+	}
+	return l.streams.DialContext(ctx, network, address)
 }
 
 func (l *Line) open(ctx context.Context, _, _ string) (net.Conn, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -72,10 +73,8 @@ func (j joining) tryAgent(data map[string][]byte) *ongoing {
 	return j.member.startAtoll("agent", "--secret", "default/"+name)
 }
 
-func TestAMemberThatTheHubMayNotDialIsServedThroughItsAgent(t *testing.T) {
-	t.Parallel()
+func servedThroughItsAgent(t *testing.T, member *rig.Member, node *kubelet) {
 	hub := ownHub(t, rig.HubOptions{})
-	member, kubelet := memberWithKubelet(t, "walled")
 	j := joining{shell: inWorkspace(t, hub, "root", "").child("org"), name: "walled", member: onMember(t, member)}
 	j.tryJoin().fails(t, "--egress-allow")
 	agent := j.joinWithAgent(member)
@@ -89,24 +88,17 @@ func TestAMemberThatTheHubMayNotDialIsServedThroughItsAgent(t *testing.T) {
 	j.member.in("shop").patch("deployment/web", `{"status": {"observedGeneration": 1, "replicas": 1, "readyReplicas": 1}}`, "--subresource=status", "--type=merge")
 	shop.awaitField("deployment/web", ".status.readyReplicas", "1")
 
-	kubelet.run("shop", "web-1", "web")
-	kubelet.run("shop", "db-1", "db")
-	shop.onProxy("walled").checkStreams(kubelet, "shop", "db-1")
-	direct := newWorkspace(t).in("shop")
-	direct.join(member)
-	direct.onProxy("walled").checkStreams(kubelet, "shop", "db-1")
-	direct.atoll("cluster", "unjoin", "walled")
-
+	node.run("shop", "web-1", "web")
 	equal(t, "atoll logs", shop.atoll("logs", "deploy/web", "--follow=false"), "[walled/web-1/main] web-1 started")
 	logs := shop.startAtoll("logs", "deployment/web")
 	logs.says("[walled/web-1/main] web-1 started")
-	kubelet.run("shop", "web-2", "web")
+	node.run("shop", "web-2", "web")
 	logs.says("[walled/web-2/main] web-2 started")
 
 	agent.Kill()
 	j.awaitReason(fleetv1.ReasonAgentDisconnected)
 	logs.says("cluster walled: its agent is not connected")
-	kubelet.log("web-1", "while away")
+	node.log("web-1", "while away")
 	shop.apply(configMapYAML("settings", "a: two"))
 	must(t, agent.Start(t.Context()))
 	j.member.in("shop").awaitField("configmap/settings", ".data.a", "two")
@@ -123,6 +115,49 @@ func TestAMemberThatTheHubMayNotDialIsServedThroughItsAgent(t *testing.T) {
 	equal(t, "what is left on the member", j.installed(), "")
 	j.lacks("cluster/walled")
 	equal(t, "a copy after unjoining", j.member.in("shop").get("configmap/settings", ".data.a"), "three")
+}
+
+func reachedThroughAFollower(t *testing.T, member *rig.Member, node *kubelet) {
+	etcd, err := theRig.StartEtcd(t.Context(), false)
+	must(t, err)
+	t.Cleanup(etcd.Kill)
+	options := rig.HubOptions{Users: []string{developer}, Flags: []string{"--etcd-servers=" + etcd.URL}}
+	leader := inWorkspace(t, ownHub(t, options), "root", "").child("org")
+	leader.awaitLead(true)
+	options.Prepare = func(dir string) error {
+		return os.CopyFS(filepath.Join(dir, "pki"), os.DirFS(filepath.Join(leader.hub.DataDir, "pki")))
+	}
+	j := joining{shell: inWorkspace(t, ownHub(t, options), leader.path, ""), name: "relayed", member: onMember(t, member)}
+	j.awaitLead(false)
+
+	// The agent knows only the follower's address.
+	agent := j.joinWithAgent(member)
+	contains(t, agent.Log(), j.hub.URL)
+	j.kubectl("create", "namespace", "far")
+	far := placed{shell: j.in("far")}
+	far.deliver(everythingEverywhere(), configMapYAML("settings", "a: one"))
+	j.member.in("far").has("configmap/settings", ".data.a", "one")
+
+	node.run("far", "far-1", "web")
+	far.onProxy(j.name).checkStreams(node, "far", "far-1")
+	far.kubectl("create", "rolebinding", "team", "--clusterrole=view", "--user="+developer)
+	viewer := j.as(developer).in("far")
+	_, caller := viewer.onProxy(j.name).whoAmI()
+	equal(t, "the caller that the member is told of", caller, developer)
+	viewer.tryAtoll("get", "secrets").fails(t, `User "developer" cannot list`)
+
+	logs := viewer.startAtoll("logs", "pod/far-1")
+	logs.says("far-1 started")
+	must(t, leader.hub.Stop())
+	far.apply(configMapYAML("settings", "a: two"))
+	j.member.in("far").awaitField("configmap/settings", ".data.a", "two")
+	node.log("far-1", "under the next leader")
+	logs.says("under the next leader")
+
+	must(t, leader.hub.Start(t.Context()))
+	leader.awaitLead(false)
+	leader.atoll("cluster", "unjoin", j.name)
+	equal(t, "what is left on the member", j.installed(), "")
 }
 
 func TestAnAgentSpeaksOnlyForItsOwnClusterAsItIsJoinedNow(t *testing.T) {

@@ -27,7 +27,11 @@ const standInNode = "stand-in"
 type kubelet struct {
 	t   *testing.T
 	api kubernetes.Interface
+	*podLogs
+}
 
+// podLogs are by the pod's name, whatever its namespace.
+type podLogs struct {
 	mu    sync.Mutex
 	lines map[string][]logLine
 	// logged is closed, and replaced, at each new line.
@@ -42,7 +46,7 @@ type logLine struct {
 // startKubelet registers a Node, so the member must be the test's own.
 func startKubelet(member *shell) *kubelet {
 	t := member.t
-	k := &kubelet{t: t, api: member.client(), lines: map[string][]logLine{}, logged: make(chan struct{})}
+	k := &kubelet{t: t, api: member.client(), podLogs: &podLogs{lines: map[string][]logLine{}, logged: make(chan struct{})}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("/containerLogs/{namespace}/{pod}/{container}", k.serveLog)
 	routes.HandleFunc("/exec/{namespace}/{pod}/{container}", func(w http.ResponseWriter, r *http.Request) {
@@ -67,6 +71,11 @@ func startKubelet(member *shell) *kubelet {
 	}}, metav1.CreateOptions{})
 	must(t, err)
 	return k
+}
+
+// during returns the same kubelet for a subtest.
+func (k *kubelet) during(t *testing.T) *kubelet {
+	return &kubelet{t: t, api: k.api, podLogs: k.podLogs}
 }
 
 // run makes a running pod with the label app, whose container "main" has logged one line.
@@ -96,7 +105,7 @@ func (k *kubelet) label(namespace, pod, value string) {
 	must(k.t, err)
 }
 
-func (k *kubelet) log(pod, text string) {
+func (k *podLogs) log(pod, text string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.lines[pod] = append(k.lines[pod], logLine{time.Now(), text})
@@ -104,7 +113,7 @@ func (k *kubelet) log(pod, text string) {
 	k.logged = make(chan struct{})
 }
 
-func (k *kubelet) serveLog(w http.ResponseWriter, r *http.Request) {
+func (k *podLogs) serveLog(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	since, _ := time.Parse(time.RFC3339, query.Get("sinceTime"))
 	for sent := 0; ; {

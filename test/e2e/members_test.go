@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -89,8 +90,7 @@ func TestKubectlReachesAMemberThroughTheHubWithTheCallersRightsInTheWorkspace(t 
 	eu.tryKubectl("get", "pods", "-n", "kube-system").fails(t, `User "developer" cannot list`)
 	eu.tryKubectl("delete", "configmap", "only-eu").fails(t, `User "developer" cannot delete`)
 	eu.tryKubectl("get", "secrets", "--as=admin", "--as-group=system:masters").fails(t, "impersonate")
-	proxy := fleetv1.ProxyPath("eu-1")
-	workspace.as(outsider).tryKubectl("get", "--raw", "/clusters/"+workspace.path+proxy+"/version").fails(t, "access denied")
+	workspace.as(outsider).tryKubectl("get", "--raw", rawPath(workspace, "eu-1", "/version")).fails(t, "access denied")
 	viewer.tryAtoll("cluster", "kubeconfig", "mars").fails(t, "has no cluster mars")
 
 	p.kubectl("create", "rolebinding", "owner", "--clusterrole=admin", "--user="+developer)
@@ -109,7 +109,7 @@ func TestKubectlReachesAMemberThroughTheHubWithTheCallersRightsInTheWorkspace(t 
 	partly := viewer.tryAtoll("get", "cm/both")
 	partly.fails(t, "cluster down: cannot reach", "1 of 3 clusters")
 	equal(t, "the others", withoutAges(partly.stdout), "CLUSTER NAME DATA\neu-1 both 1\nus-1 both 1")
-	viewer.tryKubectl("get", "--raw", "/clusters/"+workspace.path+fleetv1.ProxyPath("down")+"/api/v1/namespaces/"+namespace+"/configmaps/both").fails(t, "ServiceUnavailable")
+	viewer.tryKubectl("get", "--raw", rawPath(workspace, "down", "/api/v1/namespaces/"+namespace+"/configmaps/both")).fails(t, "ServiceUnavailable")
 }
 
 // withoutAges returns a table without its last column, and with one space between the others.
@@ -122,9 +122,81 @@ func withoutAges(table string) string {
 	return strings.Join(rows, "\n")
 }
 
-// memberWithKubelet starts a member that has the stand-in kubelet, and only the controllers that roles and pods need.
-func memberWithKubelet(t *testing.T, name string) (*rig.Member, *kubelet) {
-	t.Helper()
-	member := ownMember(t, name, rig.MemberOptions{Controllers: true, ControllerFlags: []string{"--controllers=clusterrole-aggregation,serviceaccount"}})
-	return member, startKubelet(onMember(t, member))
+// TestOnAMemberWithAKubelet shares one such member, which runs only the controllers that roles and pods need.
+func TestOnAMemberWithAKubelet(t *testing.T) {
+	t.Parallel()
+	member := ownMember(t, "noded", rig.MemberOptions{Controllers: true, ControllerFlags: []string{"--controllers=clusterrole-aggregation,serviceaccount"}})
+	node := startKubelet(onMember(t, member))
+	for name, test := range map[string]func(*testing.T, *rig.Member, *kubelet){
+		"a hub that may not dial it serves it through its agent":   servedThroughItsAgent,
+		"a team that is lent it looks into its own namespaces":     lookedIntoByATeam,
+		"its agent and its proxy work through a following replica": reachedThroughAFollower,
+		"a limited join looks into its namespaces alone":           lookedIntoAfterALimitedJoin,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, member, node.during(t))
+		})
+	}
+}
+
+func lookedIntoByATeam(t *testing.T, member *rig.Member, node *kubelet) {
+	j := newJoining(t, member)
+	j.joinWithAgent(member)
+	team := j.child("blue")
+	j.apply(fmt.Sprintf(`{apiVersion: fleet.atoll.dev/v1alpha1, kind: ClusterGrant, metadata: {name: teams},
+  spec: {clusters: {}, workspaces: {paths: [%q]}, namespaces: ["${workspace}-*"]}}`, team.path))
+	team.awaitField("cluster/"+j.name, ".spec.grantedBy", j.path)
+	for _, namespace := range []string{"blue-a", "blue-b"} {
+		team.kubectl("create", "namespace", namespace)
+		placed{shell: team.in(namespace)}.deliver(everythingEverywhere(), configMapYAML("note", "a: b"))
+	}
+	team.kubectl("create", "clusterrolebinding", "team", "--clusterrole=cluster-admin", "--user="+developer)
+	dev := team.as(developer).in("blue-a")
+	proxied := dev.onProxy(j.name)
+
+	name, caller := proxied.whoAmI()
+	equal(t, "whether the team has the owner's account", strings.Contains(name, j.account()), false)
+	equal(t, "the caller that the member is told of", caller, developer)
+	node.run("blue-a", "blue-1", "web")
+	proxied.checkStreams(node, "blue-a", "blue-1")
+
+	proxied.tryKubectl("get", "secrets", "-n", "kube-system").fails(t, "does not have the namespace kube-system")
+	proxied.tryKubectl("get", "pods", "-A").fails(t, "has only the namespaces blue-a, blue-b")
+	proxied.tryKubectl("create", "namespace", "blue-c").fails(t, name, "cannot create")
+	equal(t, "whether /api tells the address", strings.Contains(proxied.kubectl("get", "--raw", rawPath(team, j.name, "/api")), "127.0.0.1"), false)
+	equal(t, "atoll get -A", withoutAges(dev.atoll("get", "cm", "-A")),
+		fmt.Sprintf("CLUSTER NAMESPACE NAME DATA\n%s blue-a note 1\n%[1]s blue-b note 1", j.name))
+	equal(t, "atoll get in a namespace that is not there", dev.atoll("get", "cm", "-n", "default"), "")
+	dev.tryAtoll("get", "nodes").fails(t, "may not list nodes")
+
+	logs := proxied.startKubectl("logs", "--follow", "blue-1")
+	logs.says("blue-1 started")
+	j.kubectl("delete", "clustergrant", "teams")
+	logs.ends()
+	proxied.tryKubectl("get", "pods").fails(t, "has no cluster "+j.name)
+	j.atoll("cluster", "unjoin", j.name)
+}
+
+func lookedIntoAfterALimitedJoin(t *testing.T, member *rig.Member, node *kubelet) {
+	j := newJoining(t, member)
+	j.member.kubectl("create", "namespace", "held-a")
+	j.member.kubectl("create", "namespace", "held-b")
+	node.run("held-a", "held-1", "web")
+	node.run("held-b", "held-2", "web")
+	j.tryJoin("--namespaces=held-a,held-b").succeeds(t)
+
+	j.in("held-a").onProxy(j.name).checkStreams(node, "held-a", "held-1")
+	equal(t, "atoll get -A", j.atoll("get", "pods", "-A", "-o", "name"), j.name+" pod/held-1\n"+j.name+" pod/held-2")
+
+	// The member would let a stream go on that it has once allowed.
+	logs := j.in("held-b").onProxy(j.name).startKubectl("logs", "--follow", "held-2")
+	logs.says("held-2 started")
+	j.patch("cluster/"+j.name, `{"spec": {"namespaces": ["held-a"]}}`, "--type=merge")
+	logs.ends()
+}
+
+// rawPath returns what "kubectl get --raw" takes for a path on a member.
+func rawPath(workspace *shell, cluster, path string) string {
+	return "/clusters/" + workspace.path + fleetv1.ProxyPath(cluster) + path
 }

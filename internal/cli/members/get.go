@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/util/workqueue"
 
@@ -72,7 +74,7 @@ func Get(ctx context.Context, workspace *client.Workspace, query Query) (*Listin
 		ctx, cancel := context.WithTimeout(ctx, query.Timeout)
 		defer cancel()
 		answers[i].lacks = sets.New[string]()
-		if err := answers[i].fill(ctx, workspace, members[i], query); err != nil {
+		if err := answers[i].fill(ctx, members[i], query); err != nil {
 			answers[i].err = members[i].failure(err, query.Timeout)
 		}
 	})
@@ -111,7 +113,7 @@ func gather(answers []answer, query Query) *Listing {
 }
 
 // fill goes on after a kind that it may not read, and returns the first such error.
-func (a *answer) fill(ctx context.Context, workspace *client.Workspace, m *member, query Query) (failure error) {
+func (a *answer) fill(ctx context.Context, m *member, query Query) (failure error) {
 	if err := m.answers(ctx); err != nil {
 		return err
 	}
@@ -120,9 +122,6 @@ func (a *answer) fill(ctx context.Context, workspace *client.Workspace, m *membe
 			mapping, err := m.resolve(kind)
 			if err == nil {
 				err = a.fetch(ctx, m, query, written, mapping)
-				if apierrors.IsForbidden(err) && query.Namespace == "" && namespaced(mapping) {
-					err = a.fetchConfined(ctx, workspace, m, query, mapping, err)
-				}
 			}
 			if isAbsence(err) {
 				a.lacks.Insert(written)
@@ -151,7 +150,7 @@ func (m *member) expand(written string) []string {
 
 func (a *answer) fetch(ctx context.Context, m *member, query Query, written string, kind *meta.RESTMapping) error {
 	for _, name := range query.Names {
-		if _, err := a.fetchPage(ctx, m, query, kind, query.Namespace, name, ""); isAbsence(err) {
+		if _, err := a.add(ctx, m, query, kind, m.read(kind, query.Namespace).Name(name)); isAbsence(err) {
 			a.lacks.Insert(written + "/" + name)
 		} else if err != nil {
 			return err
@@ -160,39 +159,33 @@ func (a *answer) fetch(ctx context.Context, m *member, query Query, written stri
 	if len(query.Names) > 0 {
 		return nil
 	}
-	return a.fetchList(ctx, m, query, kind, query.Namespace)
-}
-
-// fetchConfined lists in each namespace that the workspace has on a member. If it has all, the refusal stands.
-func (a *answer) fetchConfined(ctx context.Context, workspace *client.Workspace, m *member, query Query, kind *meta.RESTMapping, refusal error) (failure error) {
-	cluster, err := workspace.Clusters().Get(ctx, m.name, metav1.GetOptions{})
-	if err != nil || !cluster.Confined() {
-		return refusal
+	err := a.list(ctx, m, query, kind, query.Namespace)
+	instead, confined := apierrors.StatusCause(err, fleetv1.CauseOutOfScope)
+	if !confined {
+		return err
 	}
-	for _, namespace := range slices.Sorted(slices.Values(cluster.Namespaces())) {
-		failure = cmp.Or(failure, a.fetchList(ctx, m, query, kind, namespace))
+	if !namespaced(kind) {
+		return fmt.Errorf("this workspace has only some namespaces there, and may not list %s", kind.Resource.GroupResource())
 	}
-	return failure
-}
-
-func (a *answer) fetchList(ctx context.Context, m *member, query Query, kind *meta.RESTMapping, namespace string) error {
-	for next, more := "", true; more; more = next != "" {
-		var err error
-		if next, err = a.fetchPage(ctx, m, query, kind, namespace, "", next); err != nil {
+	for namespace := range strings.FieldsSeq(instead.Message) {
+		if err := a.list(ctx, m, query, kind, namespace); err != nil && !isAbsence(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-// fetchPage adds the object of a name or else a page of the list, and returns the token of the next.
-func (a *answer) fetchPage(ctx context.Context, m *member, query Query, kind *meta.RESTMapping, namespace, name, token string) (string, error) {
-	request := m.read(kind, namespace)
-	if name != "" {
-		request.Name(name)
-	} else {
-		request.Param("labelSelector", query.Labels).Param("fieldSelector", query.Fields).Param("limit", pageSize).Param("continue", token)
+func (a *answer) list(ctx context.Context, m *member, query Query, kind *meta.RESTMapping, namespace string) (err error) {
+	for next := ""; ; {
+		request := m.read(kind, namespace).Param("labelSelector", query.Labels).Param("fieldSelector", query.Fields).Param("limit", pageSize).Param("continue", next)
+		if next, err = a.add(ctx, m, query, kind, request); err != nil || next == "" {
+			return err
+		}
 	}
+}
+
+// add takes in the object or the page that a request gives, and returns the token of the next page.
+func (a *answer) add(ctx context.Context, m *member, query Query, kind *meta.RESTMapping, request *rest.Request) (string, error) {
 	if !query.Whole {
 		request.SetHeader("Accept", asTable)
 	}
@@ -209,7 +202,7 @@ func (a *answer) fetchPage(ctx context.Context, m *member, query Query, kind *me
 	}
 	list := &unstructured.UnstructuredList{}
 	var err error
-	if name != "" {
+	if len(query.Names) > 0 {
 		list.Items = make([]unstructured.Unstructured, 1)
 		err = list.Items[0].UnmarshalJSON(body)
 	} else {

@@ -150,10 +150,10 @@ func (m *member) read(kind *meta.RESTMapping, namespace string) *rest.Request {
 
 func namespaced(kind *meta.RESTMapping) bool { return kind.Scope.Name() == meta.RESTScopeNameNamespace }
 
-// isAbsence reports whether a member answered that it lacks an object or its kind.
+// isAbsence reports whether the answer is that a member lacks an object or its kind, or the workspace its namespace there.
 func isAbsence(err error) bool {
 	_, unknown := errors.AsType[unknownKindError](err)
-	return unknown || apierrors.IsNotFound(err)
+	return unknown || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, fleetv1.CauseOutOfScope)
 }
 
 // failure names the member in an error, unless the hub has.

@@ -27,14 +27,10 @@ const (
 	accountFor = 30 * time.Second
 )
 
-// account is how a workspace appears on a member.
-type account struct {
-	// lent means that the connection impersonates the workspace by itself.
-	lent bool
-	// self is the account that joined the member. A member takes an extra only as part of an impersonation,
-	// so the account impersonates itself. It has no name if it may not.
-	self authenticationv1.UserInfo
-}
+// account is who a workspace is on a member: its identity under a grant, or else the account that joined. A member
+// takes an extra only as part of an impersonation, so the latter impersonates itself. An account has no name if the
+// member would refuse the extra.
+type account authenticationv1.UserInfo
 
 // callerOf returns who authenticated, since a workspace's admin can impersonate anyone there.
 func callerOf(ctx context.Context) string { return authn.Caller(ctx).GetName() }
@@ -47,15 +43,13 @@ func (a account) present(header http.Header, caller string) {
 		}
 	}
 	caller = url.PathEscape(caller)
-	if !a.lent && a.self.Username == "" {
+	if a.Username == "" {
 		header.Set("User-Agent", header.Get("User-Agent")+" atoll-caller/"+caller)
 		return
 	}
 	header.Set(authenticationv1.ImpersonateUserExtraHeaderPrefix+url.PathEscape(fleetv1.CallerExtra), caller)
-	if !a.lent {
-		header.Set(authenticationv1.ImpersonateUserHeader, a.self.Username)
-		header[authenticationv1.ImpersonateGroupHeader] = a.self.Groups
-	}
+	header.Set(authenticationv1.ImpersonateUserHeader, a.Username)
+	header[authenticationv1.ImpersonateGroupHeader] = a.Groups
 }
 
 func (p *Proxy) accountOn(ctx context.Context, connection *member.Connection) (account, error) {
@@ -67,12 +61,10 @@ func (p *Proxy) accountOn(ctx context.Context, connection *member.Connection) (a
 	case apierrors.IsUnauthorized(err):
 		return account{}, errRejected
 	case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
-		// Without impersonating itself, the account has the same rights.
+		// Without the extra, the account has the same rights.
 		found = account{}
 	case err != nil:
 		return account{}, err
-	default:
-		found.lent = connection.User() != ""
 	}
 	p.accounts.Add(connection, found, accountFor)
 	return found, nil
@@ -90,7 +82,7 @@ func findAccount(ctx context.Context, config *rest.Config) (account, error) {
 	})
 	config.Impersonate = rest.ImpersonationConfig{UserName: self.Username, Groups: self.Groups, Extra: map[string][]string{fleetv1.CallerExtra: {authn.HubUser}}}
 	_, err = whoAmI(ctx, config)
-	return account{self: self}, err
+	return account(self), err
 }
 
 func whoAmI(ctx context.Context, config *rest.Config) (authenticationv1.UserInfo, error) {

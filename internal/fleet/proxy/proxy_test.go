@@ -3,12 +3,12 @@ package proxy
 import (
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"path"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	authenticationv1 "k8s.io/api/authentication/v1"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 )
@@ -68,9 +68,8 @@ func TestTheMemberIsToldOnlyWhatTheHubKnowsOfTheCaller(t *testing.T) {
 		account account
 		want    http.Header
 	}{
-		"the connection impersonates the workspace": {account{lent: true}, http.Header{"User-Agent": {"kubectl"}, extra: {caller}}},
-		"the account impersonates itself": {
-			account{self: authenticationv1.UserInfo{Username: "hub", Groups: []string{"ops"}}},
+		"the account is impersonated": {
+			account{Username: "hub", Groups: []string{"ops"}},
 			http.Header{"User-Agent": {"kubectl"}, extra: {caller}, "Impersonate-User": {"hub"}, "Impersonate-Group": {"ops"}},
 		},
 		"the account may not impersonate": {account{}, http.Header{"User-Agent": {"kubectl atoll-caller/" + caller}}},
@@ -84,4 +83,28 @@ func TestTheMemberIsToldOnlyWhatTheHubKnowsOfTheCaller(t *testing.T) {
 			t.Errorf("when %s:\n%s", reason, diff)
 		}
 	}
+}
+
+func FuzzAMemberIsAskedForThePathThatWasAuthorized(f *testing.F) {
+	for _, seed := range []string{"", "/api/v1/namespaces/shop/pods/web/exec", "/api/v1/watch/namespaces/a%2Fb", "/apis//x", "/api/%2e%2e/", "x/y"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, suffix string) {
+		outer, err := url.ParseRequestURI(fleetv1.ProxyPath("eu-1") + suffix)
+		if err != nil {
+			return
+		}
+		inner, err := innerRequest(&http.Request{Method: http.MethodGet, URL: outer}, "eu-1")
+		if err != nil {
+			return
+		}
+		needed, err := rightsFor(inner)
+		if err != nil {
+			return
+		}
+		sent, err := url.ParseRequestURI(inner.URL.RequestURI())
+		if err != nil || sent.Path != needed[0].Path || path.Clean("/"+sent.Path) != "/"+strings.Trim(sent.Path, "/") {
+			t.Errorf("%q was authorized, and the member reads %v (%v)", needed[0].Path, sent, err)
+		}
+	})
 }

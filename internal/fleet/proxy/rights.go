@@ -30,7 +30,7 @@ func innerRequest(r *http.Request, cluster string) (*http.Request, error) {
 	}
 	clean := path.Clean(rest)
 	switch {
-	case !ok:
+	case !ok || !path.IsAbs(rest):
 		return nil, apierrors.NewBadRequest("a member's API lies under " + fleetv1.ProxyPath(cluster))
 	case rest != clean && rest != strings.TrimSuffix(clean, "/")+"/":
 		return nil, apierrors.NewBadRequest(fmt.Sprintf(`the path %q has an empty, "." or ".." segment`, rest))
@@ -53,8 +53,8 @@ func (p *Proxy) authorize(ctx context.Context, needed ...authorizer.AttributesRe
 	return nil
 }
 
-// rightsFor returns all that a request needs, the request itself first. An API server checks some rights only once it has read the
-// body, and would check them for the workspace's identity. Those are asked of the caller here, in full.
+// rightsFor returns all that a request needs, the request itself first. An API server checks some rights only once
+// it has read the body, and would check them for the workspace's identity. Those are asked of the caller here, in full.
 func rightsFor(r *http.Request) ([]authorizer.AttributesRecord, error) {
 	parser := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	info, err := parser.NewRequestInfo(r)
