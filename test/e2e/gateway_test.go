@@ -4,11 +4,15 @@ import (
 	"encoding/pem"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -28,6 +32,8 @@ type gateway struct {
 	mu     sync.Mutex
 	writes []string
 	down   bool
+	// watches counts those that are open, by resource.
+	watches map[string]int
 	// stalled is set while writes get no answer, and closed when that ends.
 	stalled chan struct{}
 }
@@ -43,9 +49,13 @@ func newGateway(t *testing.T, member *rig.Member) *gateway {
 	proxy.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(admin))
 	must(t, err)
 
-	g := &gateway{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	g := &gateway{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), watches: map[string]int{}}
 	g.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		g.admit(r)
+		if r.URL.Query().Has("watch") {
+			g.countWatch(r, 1)
+			defer g.countWatch(r, -1)
+		}
 		proxy.ServeHTTP(w, r)
 	}))
 	g.server.EnableHTTP2, g.server.Config.ErrorLog = true, proxy.ErrorLog
@@ -80,6 +90,23 @@ func (g *gateway) admit(r *http.Request) {
 		case <-r.Context().Done():
 		}
 	}
+}
+
+func (g *gateway) countWatch(r *http.Request, change int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.watches[path.Base(r.URL.Path)] += change
+}
+
+// openWatches returns the resource of each watch that is open, sorted.
+func (g *gateway) openWatches() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var open []string
+	for _, resource := range slices.Sorted(maps.Keys(g.watches)) {
+		open = append(open, slices.Repeat([]string{resource}, g.watches[resource])...)
+	}
+	return strings.Join(open, " ")
 }
 
 // fail drops every request, those under way too.
