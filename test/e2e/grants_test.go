@@ -104,7 +104,7 @@ func TestATeamDeploysToAGrantedClusterWithinLimitsThatItCannotChange(t *testing.
 	team.await(`eu-1 shared {"grantedBy":"`+owner.path+`"}`, "get", "clusters", "-o", "jsonpath={.items[*].metadata.name} {.items[*].metadata.labels.tier} {.items[*].spec}")
 	team.tryKubectl("label", "cluster", "eu-1", "a=b").fails(t, "read-only")
 	team.tryKubectl("delete", "cluster", "eu-1").fails(t, "read-only")
-	team.tryApply(`{apiVersion: fleet.atoll.dev/v1alpha1, kind: Cluster, metadata: {name: us-1}, spec: {grantedBy: "` + owner.path + `"}}`).fails(t, "only the hub sets")
+	team.tryApply(`{apiVersion: fleet.atoll.dev/v1alpha1, kind: Cluster, metadata: {name: us-1}, spec: {grantedBy: "`+owner.path+`"}}`).fails(t, "only the hub sets")
 
 	const level = `.metadata.labels.pod-security\.kubernetes\.io/enforce`
 	team.kubectl("label", "namespace", team.namespace, "pod-security.kubernetes.io/enforce=privileged")
@@ -268,7 +268,9 @@ func TestAGrantOffersDefinitionsAndARoleForClusterScopedObjects(t *testing.T) {
 	inGroup := strings.NewReplacer("example.com", group).Replace
 	owner.eu.apply(documents(inGroup(widgetsYAML("type: integer")), fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s},
   rules: [{apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, create, patch, delete]}]}`, name)))
-	t.Cleanup(func() { _ = run(theRig.Kubectl(context.WithoutCancel(t.Context()), owner.eu.kubeconfig, "delete", "crd", "widgets."+group)) })
+	t.Cleanup(func() {
+		_ = run(theRig.Kubectl(context.WithoutCancel(t.Context()), owner.eu.kubeconfig, "delete", "crd", "widgets."+group))
+	})
 	owner.lend(fmt.Sprintf("definitions: [widgets.%s], clusterRole: %s, deletionPolicy: Delete", group, name))
 	team := owner.team()
 	owner.await("Incomplete", "get", "clustergrant", "teams", "-o", readyReason)

@@ -82,7 +82,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) error {
 // reach never fails with 404, which a client would take to be about the object that it asked for.
 func (p *Proxy) reach(ctx context.Context, key store.Key, namespace string) (member.Member, error) {
 	found, exists := p.members.Get(p.runtime.View(ctx), key)
-	if !found.Reachable || !covers(found, namespace) {
+	// A revocation counts from the moment that it is stored.
+	if !found.Reachable || found.Scope != nil {
 		settled, err := p.runtime.Settled(ctx, key.Workspace)
 		if err != nil {
 			return found, unavailable(key.Name, err.Error())

@@ -147,7 +147,7 @@ func (p *Propagation) survey(pass *reconcile.Pass, target reconcile.Address, in 
 		return cluster, true
 	}
 	query.Kind = member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Resource: "pods"}
-	query.Labels, query.Fields = selector.String(), "spec.nodeName="
+	query.Own, query.Fields = selector.String(), "spec.nodeName="
 	objects.Need(pass, query, target)
 	unbound, err := objects.List(pass, query, target.Namespace)
 	if stuck := countStuck(pass, unbound); stuck > 0 {

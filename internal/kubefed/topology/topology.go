@@ -63,7 +63,7 @@ func (p *Places) derive(pass *reconcile.Pass, key store.Key) error {
 		p.known.Put(pass, key, &place)
 		return nil
 	}
-	query := member.Query{Cluster: key, Kind: member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Node"), Resource: "nodes"}, MetadataOnly: true}
+	query := member.Query{Cluster: key, Kind: member.Kind{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Node"), Resource: "nodes"}, MetadataOnly: true, ClusterScoped: true}
 	p.objects.Need(pass, query, p)
 	nodes, err := p.objects.List(pass, query, "")
 	if err != nil {
