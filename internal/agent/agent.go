@@ -15,7 +15,6 @@ import (
 	"log/slog"
 	"math"
 	"net/http"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -23,6 +22,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/atoll-dev/atoll/internal/version"
 )
 
 const (
@@ -114,10 +115,7 @@ func (a *agent) serve(ctx context.Context) (time.Duration, error) {
 
 // Version returns the version of this program.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "devel"
+	return version.Get().Version
 }
 
 func pause(ctx context.Context, duration time.Duration) {

@@ -24,7 +24,8 @@ func newAgentCommand(s *session) *cobra.Command {
 
 In a pod it uses the pod's service account. Elsewhere --kubeconfig names the member, and the hub then
 acts there with those credentials.`,
-		Args: arguments(0, 0),
+		Example: "  atoll agent --secret kube-system/atoll-edge-1-5f3a9c1d-agent --kubeconfig edge-1.yaml",
+		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			namespace, name, _ := strings.Cut(secret, "/")
 			if namespace == "" || name == "" || strings.Contains(name, "/") {

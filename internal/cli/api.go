@@ -8,6 +8,7 @@ import (
 
 	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	"github.com/atoll-dev/atoll/internal/cli/apis"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 )
 
 func newAPICommand(s *session) *cobra.Command {
@@ -42,6 +43,7 @@ field that is dropped, or another kind, scope or type of a field.`,
 	cmd.Flags().StringArrayVar(&c.claims, "claim", nil, "Ask consumers for RESOURCE[.GROUP][@IDENTITY]=VERB,VERB; these replace the export's claims")
 	cmd.Flags().BoolVar(&c.publication.Force, "force", false, "Go on even if stored objects would be stranded")
 	cmd.Flags().BoolVar(&c.publication.DryRun, "dry-run", false, "Make every check, and change nothing")
+	addYes(cmd)
 	_ = cmd.MarkFlagRequired("filename")
 	return cmd
 }
@@ -66,6 +68,12 @@ func (c *apiExport) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if c.publication.Force && !c.publication.DryRun {
+		if err := confirm(cmd, "Change export %s, even if its consumers lose objects or fields that they have stored?", args[0]); err != nil {
+			return err
+		}
+	}
+	defer ongoing.Start(cmd.ErrOrStderr(), "Checking and publishing export %s", args[0]).Stop()
 	export, err := apis.Publish(cmd.Context(), current, c.publication)
 	if err != nil {
 		return err

@@ -21,11 +21,12 @@ func newAPIListCommand(s *session) *cobra.Command {
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "Show what this workspace binds, what it exports, and who binds that",
+		Example: "  atoll api list\n  atoll api list -o wide    # with identity hashes",
 		Args:    arguments(0, 0),
 	}
 	out := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		current, err := s.connect(cmd)
+		current, err := s.enter(cmd, nil)
 		if err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func newAPIListCommand(s *session) *cobra.Command {
 		}
 		return printTables(cmd.OutOrStdout(), tables)
 	}
-	return cmd
+	return watchable(cmd)
 }
 
 func bothKinds(bindings *apisv1alpha2.APIBindingList, exports *apisv1alpha2.APIExportList) *metav1.List {

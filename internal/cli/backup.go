@@ -18,11 +18,12 @@ import (
 	apis "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	"github.com/atoll-dev/atoll/internal/archive"
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/cli/workspace"
 )
 
 func newBackupCommand(s *session) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the whole hub to a file, while it serves",
 		Long: `Save every workspace as of one moment, with the hub's certificate authorities and keys. Whoever has the file
@@ -40,10 +41,12 @@ can act as the hub, so keep it as safe as the hub itself. "atoll restore" makes 
 			return save(cmd, current, archive.BackupPath, archive.Backup, args[0])
 		},
 	}
+	addYes(cmd)
+	return cmd
 }
 
 func newWorkspaceExportCommand(s *session) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "export PATH FILE",
 		Short: "Save one workspace to a file",
 		Long: `Save a workspace as of one moment, without the workspaces inside it. The file holds its Secrets, unencrypted.
@@ -61,14 +64,26 @@ func newWorkspaceExportCommand(s *session) *cobra.Command {
 			return save(cmd, current, archive.ExportPath, archive.Export, args[1])
 		},
 	}
+	addYes(cmd)
+	return cmd
 }
 
 // save fetches an archive. The file gets its name only once it is known to be whole.
 func save(cmd *cobra.Command, from *client.Workspace, route string, kind archive.Kind, path string) error {
+	if old, err := os.Stat(path); err == nil {
+		if !old.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a file; name one to save to", path)
+		}
+		if err := confirm(cmd, "Replace %s?", path); err != nil {
+			return err
+		}
+	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.part")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
+	work := ongoing.Start(cmd.ErrOrStderr(), "Saving %s", path)
+	defer work.Stop()
 	defer os.Remove(file.Name())
 	defer file.Close()
 	body, err := from.Kube.CoreV1().RESTClient().Get().AbsPath(route).Stream(cmd.Context())
@@ -76,7 +91,7 @@ func save(cmd *cobra.Command, from *client.Workspace, route string, kind archive
 		return err
 	}
 	defer body.Close()
-	header, err := archive.Verify(io.TeeReader(body, file), kind)
+	header, err := archive.Verify(io.TeeReader(body, io.MultiWriter(file, work)), kind)
 	if err != nil {
 		return fmt.Errorf("saving the hub's answer: %w", err)
 	}
@@ -129,6 +144,7 @@ lets it. The new workspace then takes over the old one's copies.`,
 		if *kind == "" {
 			*kind = header.Type
 		}
+		defer ongoing.Start(cmd.ErrOrStderr(), "Importing %d objects", header.Entries).Stop()
 		if err := importInto(cmd.Context(), parent, name, *kind, file, *timeout); err != nil {
 			return err
 		}

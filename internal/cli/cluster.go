@@ -2,11 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/cli-runtime/pkg/printers"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 )
@@ -33,11 +35,15 @@ func newClusterListCommand(s *session) *cobra.Command {
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List the clusters that are joined to the current workspace",
+		Example: "  atoll cluster list\n  atoll cluster list -l region=eu -o wide\n  atoll cluster list --watch",
 		Args:    arguments(0, 0),
 	}
 	selector := cmd.Flags().StringP("selector", "l", "", "Only clusters with these labels, such as region=eu")
 	out := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if _, err := labels.Parse(*selector); err != nil {
+			return fmt.Errorf("--selector %q: %w; write it as for kubectl, such as region=eu", *selector, err)
+		}
 		current, err := s.enter(cmd, nil)
 		if err != nil {
 			return err
@@ -56,11 +62,11 @@ func newClusterListCommand(s *session) *cobra.Command {
 			return err
 		}
 		for _, trouble := range clusterTroubles(list.Items) {
-			cmd.PrintErrln(trouble)
+			cmd.PrintErrln(printers.EscapeTerminal(trouble))
 		}
 		return nil
 	}
-	return cmd
+	return watchable(cmd)
 }
 
 func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {

@@ -16,8 +16,11 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/cli/status"
 )
+
+const skipped = "skipped: the workspace has its own"
 
 func newImportCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
@@ -30,11 +33,14 @@ Run it again to bring them up to date.`,
 		Args:    arguments(1, 1000),
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "Tell what would be imported, and change nothing")
+	out := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		current, err := s.enter(cmd, nil)
 		if err != nil {
 			return err
 		}
+		work := ongoing.Start(cmd.ErrOrStderr(), "Reading the definitions of cluster %s", args[0])
+		defer work.Stop()
 		found, err := status.Definitions(cmd.Context(), current, args[0], args[1:])
 		if err != nil {
 			return err
@@ -44,13 +50,20 @@ Run it again to bring them up to date.`,
 		}
 		api := current.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
 		var failures []error
-		for _, content := range found {
+		imported := &unstructured.UnstructuredList{}
+		for i, content := range found {
 			definition := &unstructured.Unstructured{Object: content}
+			work.Set("Importing %d of %d", i+1, len(found))
 			if outcome, err := importDefinition(cmd.Context(), api, definition, *dryRun); err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", definition.GetName(), err))
-			} else {
+			} else if !out.wantsObjects() {
 				fmt.Fprintln(cmd.OutOrStdout(), definition.GetName(), outcome)
+			} else if outcome != skipped {
+				imported.Items = append(imported.Items, *definition)
 			}
+		}
+		if out.wantsObjects() {
+			failures = append(failures, out.print(cmd.OutOrStdout(), imported))
 		}
 		return errors.Join(failures...)
 	}
@@ -70,7 +83,7 @@ func importDefinition(ctx context.Context, api dynamic.ResourceInterface, defini
 		_, err = api.Create(ctx, definition, metav1.CreateOptions{DryRun: dry})
 	case err != nil:
 	case existing.GetAnnotations()[fleetv1.ImportedAnnotation] == "":
-		return "skipped: the workspace has its own", nil
+		return skipped, nil
 	default:
 		definition.SetResourceVersion(existing.GetResourceVersion())
 		_, err = api.Update(ctx, definition, metav1.UpdateOptions{DryRun: dry})

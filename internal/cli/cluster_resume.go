@@ -3,12 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/printers"
@@ -35,8 +33,9 @@ func newResumeCommand(s *session) *cobra.Command {
 		Long: `Let a paused cluster catch up.
 
 If the hub paused it, as after a restore, first show what that would change or prune there, and on a terminal ask.`,
-		Args: arguments(0, 1),
-		RunE: c.run,
+		Example: "  atoll cluster resume eu-1\n  atoll cluster resume --restored",
+		Args:    arguments(0, 1),
+		RunE:    c.run,
 	}
 	cmd.Flags().BoolVar(&c.all, "restored", false, "Resume every cluster that the hub has paused, in this workspace and those below it")
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "Do not ask")
@@ -132,12 +131,7 @@ func (c *resumeCommand) review(cmd *cobra.Command, in *client.Workspace, cluster
 		cmd.PrintErrln("More may change:", printers.EscapeTerminal(diff.Findings[doubt].String()))
 	} else if len(diff.Changes) == 0 {
 		cmd.PrintErrln("Nothing would change.")
-	}
-	if c.yes || len(diff.Changes) == 0 || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil
 	}
-	if yes, _ := agrees(cmd, "Resume, and make these changes?"); !yes {
-		return errors.New("nothing was resumed")
-	}
-	return nil
+	return confirm(cmd, "Resume, and make these changes?")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/atoll-dev/atoll/internal/cli/join"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 )
 
 func newUnjoinCommand(s *session) *cobra.Command {
@@ -31,6 +32,14 @@ with an agent need not be reached: the agent removes itself and the account.`,
 			if err != nil {
 				return err
 			}
+			fate := "Its workloads keep running, and get no more changes."
+			if options.DeleteWorkloads {
+				fate = "What was delivered there is deleted."
+			}
+			if err := confirm(cmd, "Unjoin cluster %s from workspace %s? %s", options.Name, current.Path, fate); err != nil {
+				return err
+			}
+			defer ongoing.Start(cmd.ErrOrStderr(), "Unjoining cluster %s", options.Name).Stop()
 			if err := join.Unjoin(cmd.Context(), current, options, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
@@ -38,6 +47,7 @@ with an agent need not be reached: the agent removes itself and the account.`,
 			return err
 		},
 	}
+	addYes(cmd)
 	member.addTo(cmd, "A kubeconfig for the member, to use instead of the hub's token")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "Go on if the member cannot be reached, as when it is gone for good")
 	cmd.Flags().BoolVar(&options.DeleteWorkloads, "delete-workloads", false, "First delete what was delivered, as each Placement's deletionPolicy says")

@@ -17,38 +17,55 @@ import (
 	"github.com/atoll-dev/atoll/internal/cli/status"
 )
 
+// upkeep is a command that edits a Cluster's taints or its pause.
+type upkeep struct {
+	verb, done, short string
+	edit              func(*fleetv1.Cluster)
+	// question, if set, is asked first, with the cluster's name.
+	question string
+	// after, if set, is called once the edit is stored.
+	after func(*cobra.Command, *client.Workspace, *fleetv1.Cluster) error
+}
+
 func newCordonCommand(s *session) *cobra.Command {
-	return newUpkeepCommand(s, "cordon", "cordoned", "Keep new placements and further replicas away from a cluster", cordon, nil)
+	return upkeep{verb: "cordon", done: "cordoned", short: "Keep new placements and further replicas away from a cluster", edit: cordon}.command(s)
 }
 
 func newUncordonCommand(s *session) *cobra.Command {
-	return newUpkeepCommand(s, "uncordon", "uncordoned", "Undo cordon and drain", func(cluster *fleetv1.Cluster) {
+	return upkeep{verb: "uncordon", done: "uncordoned", short: "Undo cordon and drain", edit: func(cluster *fleetv1.Cluster) {
 		cluster.Spec.Taints = slices.DeleteFunc(cluster.Spec.Taints, func(t fleetv1.Taint) bool { return t.Key == fleetv1.CordonTaint || t.Key == fleetv1.DrainTaint })
-	}, nil)
+	}}.command(s)
 }
 
 func newPauseCommand(s *session) *cobra.Command {
-	return newUpkeepCommand(s, "pause", "paused", "Stop all writes to a cluster; its copies stay as they are", func(cluster *fleetv1.Cluster) { cluster.Spec.Paused = true }, nil)
+	return upkeep{verb: "pause", done: "paused", short: "Stop all writes to a cluster; its copies stay as they are", edit: func(cluster *fleetv1.Cluster) {
+		cluster.Spec.Paused = true
+	}}.command(s)
 }
 
 func newDrainCommand(s *session) *cobra.Command {
 	var wait bool
 	var timeout time.Duration
-	drain := func(cluster *fleetv1.Cluster) {
-		cordon(cluster)
-		addTaint(cluster, fleetv1.DrainTaint, fleetv1.TaintNoExecute)
-	}
-	cmd := newUpkeepCommand(s, "drain", "drained", "Cordon a cluster, and move its placements and replicas elsewhere", drain,
-		func(cmd *cobra.Command, current *client.Workspace, cluster *fleetv1.Cluster) error {
+	cmd := upkeep{
+		verb: "drain", done: "drained", short: "Cordon a cluster, and move its placements and replicas elsewhere",
+		question: "Take the placements' copies off cluster %s?",
+		edit: func(cluster *fleetv1.Cluster) {
+			cordon(cluster)
+			addTaint(cluster, fleetv1.DrainTaint, fleetv1.TaintNoExecute)
+		},
+		after: func(cmd *cobra.Command, current *client.Workspace, cluster *fleetv1.Cluster) error {
 			if !wait {
 				return nil
 			}
 			return status.AwaitDrain(cmd.Context(), current, cluster, timeout, cmd.ErrOrStderr())
-		})
+		},
+	}.command(s)
 	cmd.Long = cmd.Short + `.
 
 A healthy copy that has a replacement stays until that is healthy too. The others go at once, as their
 deletionPolicy says. "atoll cluster uncordon" undoes it.`
+	cmd.Example += "\n  atoll cluster drain eu-1 --yes --timeout 30m"
+	addYes(cmd)
 	cmd.Flags().BoolVar(&wait, "wait", true, "Wait until the copies have gone")
 	cmd.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "How long to wait; the drain goes on afterwards")
 	return cmd
@@ -68,23 +85,30 @@ func hasTaint(cluster *fleetv1.Cluster, key string) bool {
 	return slices.ContainsFunc(cluster.Spec.Taints, func(t fleetv1.Taint) bool { return t.Key == key })
 }
 
-// newUpkeepCommand returns a command that edits a Cluster's taints or its pause, and then calls after unless that is nil.
-func newUpkeepCommand(s *session, verb, done, short string, edit func(*fleetv1.Cluster), after func(*cobra.Command, *client.Workspace, *fleetv1.Cluster) error) *cobra.Command {
-	cmd := &cobra.Command{Use: verb + " NAME", Short: short, Args: arguments(1, 1)}
+func (u upkeep) command(s *session) *cobra.Command {
+	cmd := &cobra.Command{Use: u.verb + " NAME", Short: u.short, Example: "  atoll cluster " + u.verb + " eu-1", Args: arguments(1, 1)}
 	out := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		current, err := s.enter(cmd, nil)
 		if err != nil {
 			return err
 		}
-		cluster, err := editCluster(cmd.Context(), current, args[0], edit)
-		if err == nil && after != nil {
-			err = after(cmd, current, cluster)
+		if u.question != "" {
+			if _, err := current.Clusters().Get(cmd.Context(), args[0], metav1.GetOptions{}); err != nil {
+				return fmt.Errorf("workspace %s: %w", current.Path, err)
+			}
+			if err := confirm(cmd, u.question, args[0]); err != nil {
+				return err
+			}
+		}
+		cluster, err := editCluster(cmd.Context(), current, args[0], u.edit)
+		if err == nil && u.after != nil {
+			err = u.after(cmd, current, cluster)
 		}
 		if err != nil {
 			return err
 		}
-		return out.report(cmd.OutOrStdout(), cluster, "Cluster %s is %s.", cluster.Name, done)
+		return out.report(cmd.OutOrStdout(), cluster, "Cluster %s is %s.", cluster.Name, u.done)
 	}
 	return cmd
 }

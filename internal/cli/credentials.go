@@ -13,6 +13,7 @@ import (
 	requestv1 "github.com/atoll-dev/atoll/api/cloudcredential/v1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/cli/credentials"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/credentials/report"
 )
 
@@ -47,7 +48,8 @@ func newCredentialsListCommand(s *session) *cobra.Command {
 		Long: `List each CredentialsRequest's credentials, in the workspace and on each cluster that gets its own.
 
 It covers the whole workspace, unless -n or the context names a namespace.`,
-		Args: arguments(0, 0),
+		Example: "  atoll credentials list\n  atoll credentials list -n shop -o wide --watch",
+		Args:    arguments(0, 0),
 	}
 	scope, out := s.credentialsScope(cmd), newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -80,7 +82,7 @@ It covers the whole workspace, unless -n or the context names a namespace.`,
 		}
 		return nil
 	}
-	return cmd
+	return watchable(cmd)
 }
 
 func identityRows(identities []report.Identity, wide bool) [][]string {
@@ -112,7 +114,8 @@ func newCredentialsRotateCommand(s *session) *cobra.Command {
 after the new one has been seen wherever it is used.`,
 		Example: "  atoll credentials rotate uploads -n shop --wait\n  atoll credentials rotate --all",
 	}
-	scope := s.credentialsScope(cmd)
+	scope, out := s.credentialsScope(cmd), newOutput(cmd)
+	addYes(cmd)
 	all := cmd.Flags().Bool("all", false, "Rotate every request that has minted keys")
 	waits := cmd.Flags().Bool("wait", false, "Wait until the old keys are deleted")
 	timeout := cmd.Flags().Duration("timeout", 2*time.Minute, "How long --wait waits before it fails")
@@ -142,7 +145,10 @@ after the new one has been seen wherever it is used.`,
 		}
 		if len(requests) == 0 {
 			cmd.PrintErrf("No request in %s has a minted key.\n", cmp.Or(namespace, current.Path))
+		} else if err := confirm(cmd, "Replace %d minted keys, and delete the old ones from the cloud?", len(credentials.Keyed(identities, requests...))); err != nil {
+			return err
 		}
+		defer ongoing.Start(cmd.ErrOrStderr(), "Waiting for the new keys to arrive and the old ones to go").Stop()
 		for _, request := range requests {
 			if err := credentials.Rotate(cmd.Context(), current, request); err != nil {
 				return err
@@ -154,6 +160,9 @@ after the new one has been seen wherever it is used.`,
 				return err
 			}
 			outcome = "rotated"
+		}
+		if out.wantsObjects() {
+			return out.print(cmd.OutOrStdout(), &requestv1.CredentialsRequestList{Items: requests})
 		}
 		for _, request := range requests {
 			fmt.Fprintf(cmd.OutOrStdout(), "credentialsrequest %s/%s %s\n", request.Namespace, request.Name, outcome)

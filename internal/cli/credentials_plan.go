@@ -11,7 +11,9 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	requestv1 "github.com/atoll-dev/atoll/api/cloudcredential/v1"
+	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/cli/credentials"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/credentials/report"
 )
 
@@ -25,7 +27,7 @@ that applying the file would bring. A request's clusters are known only once it 
 It fails if a request would.`,
 		Example: "  atoll credentials plan\n  atoll credentials plan -f request.yaml",
 	}
-	scope := s.credentialsScope(cmd)
+	scope, out := s.credentialsScope(cmd), newOutput(cmd)
 	files := cmd.Flags().StringArrayP("filename", "f", nil, "A file or a folder with CredentialsRequests, or - for standard input")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if len(*files) > 0 && len(names) > 0 {
@@ -44,33 +46,61 @@ It fails if a request would.`,
 		if err != nil {
 			return err
 		}
-		var changes, problems int
-		for _, request := range requests {
-			plan, err := credentials.Plan(cmd.Context(), current, &request)
-			if err != nil {
-				return err
-			}
+		plan, err := planAll(cmd, current, requests)
+		if err != nil {
+			return err
+		}
+		if !out.wantsObjects() {
 			for _, step := range plan.Steps {
-				printStep(cmd.OutOrStdout(), request, step)
-				if changes += len(step.Changes); step.Problem != "" {
-					problems++
-				}
+				printStep(cmd.OutOrStdout(), step)
 			}
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "Changes in the cloud: %d. None was made.\n", changes)
-		if problems > 0 {
-			return fmt.Errorf("the plan is incomplete; problems: %d", problems)
+		err = out.reportView(cmd.OutOrStdout(), "CredentialsPlan", current.Path, &plan, "Changes in the cloud: %d. None was made.", plan.Changes)
+		if plan.Problems > 0 {
+			return fmt.Errorf("the plan is incomplete; problems: %d", plan.Problems)
 		}
-		return nil
+		return err
 	}
 	return cmd
 }
 
-func printStep(w io.Writer, request requestv1.CredentialsRequest, step report.Step) {
+// cloudPlan is the steps of several requests, and their totals.
+type cloudPlan struct {
+	Steps    []requestStep `json:"steps"`
+	Changes  int           `json:"changes"`
+	Problems int           `json:"problems"`
+}
+
+type requestStep struct {
+	Namespace   string `json:"namespace"`
+	Request     string `json:"request"`
+	report.Step `json:",inline"`
+}
+
+func planAll(cmd *cobra.Command, current *client.Workspace, requests []requestv1.CredentialsRequest) (all cloudPlan, err error) {
+	work := ongoing.Start(cmd.ErrOrStderr(), "Reading the cloud")
+	defer work.Stop()
+	for i, request := range requests {
+		work.Set("Reading the cloud for request %d of %d", i+1, len(requests))
+		plan, err := credentials.Plan(cmd.Context(), current, &request)
+		if err != nil {
+			return all, err
+		}
+		for _, step := range plan.Steps {
+			all.Steps = append(all.Steps, requestStep{request.Namespace, request.Name, step})
+			if all.Changes += len(step.Changes); step.Problem != "" {
+				all.Problems++
+			}
+		}
+	}
+	return all, nil
+}
+
+func printStep(w io.Writer, step requestStep) {
 	if len(step.Changes) == 0 && step.Note == "" && step.Problem == "" {
 		return
 	}
-	heading := credentials.Describe(report.Identity{Namespace: request.Namespace, Request: request.Name, Cluster: step.Cluster})
+	heading := credentials.Describe(report.Identity{Namespace: step.Namespace, Request: step.Request, Cluster: step.Cluster})
 	if step.Account != "" {
 		heading += ", in cloudaccount " + step.Account
 	}

@@ -14,6 +14,15 @@ import (
 	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/credentials"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
+)
+
+var (
+	platforms = []credentialsv1.Platform{
+		credentialsv1.AWS, credentialsv1.GCP, credentialsv1.Azure, credentialsv1.OpenStack, credentialsv1.VSphere,
+		credentialsv1.Ovirt, credentialsv1.Kubevirt, credentialsv1.IBMCloud, credentialsv1.IBMCloudPowerVS, credentialsv1.Nutanix,
+	}
+	modes = []credentialsv1.Mode{credentialsv1.Mint, credentialsv1.Passthrough, credentialsv1.Manual, credentialsv1.ShortLived}
 )
 
 type accountFlags struct {
@@ -66,6 +75,7 @@ Azure, a service principal in JSON; for OpenStack, clouds.yaml; and for Kubevirt
 				return credentials.ReadRoot(platform, *file, *profile)
 			}
 		}
+		defer ongoing.Start(cmd.ErrOrStderr(), "Waiting for the cloud to accept cloudaccount %s", setup.Name).Stop()
 		account, err := setup.Run(cmd.Context(), current)
 		if err != nil {
 			return err
@@ -77,8 +87,7 @@ Azure, a service principal in JSON; for OpenStack, clouds.yaml; and for Kubevirt
 
 // edit sets the fields whose flags were given.
 func (f *accountFlags) edit(spec *credentialsv1.CloudAccountSpec) error {
-	spec.Platform = cmp.Or(spelled(f.platform, credentialsv1.AWS, credentialsv1.GCP, credentialsv1.Azure, credentialsv1.OpenStack, credentialsv1.VSphere,
-		credentialsv1.Ovirt, credentialsv1.Kubevirt, credentialsv1.IBMCloud, credentialsv1.IBMCloudPowerVS, credentialsv1.Nutanix), spec.Platform)
+	spec.Platform = cmp.Or(spelled(f.platform, platforms...), spec.Platform)
 	if spec.Platform == "" {
 		return errors.New("a new account needs --platform, such as AWS, GCP or Azure")
 	}
@@ -88,7 +97,7 @@ func (f *accountFlags) edit(spec *credentialsv1.CloudAccountSpec) error {
 		}
 	}
 	if f.Changed("mode") {
-		spec.Mode = spelled(f.mode, credentialsv1.Mint, credentialsv1.Passthrough, credentialsv1.Manual, credentialsv1.ShortLived)
+		spec.Mode = spelled(f.mode, modes...)
 	}
 	if f.Changed("secret") {
 		namespace, name, ok := strings.Cut(f.secret, "/")

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,12 +15,14 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/atoll-dev/atoll/internal/cli/dryrun"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/cli/status"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
 )
 
 type diffCommand struct {
 	*session
+	output          *output
 	files           resource.FilenameOptions
 	adopt, exitCode bool
 }
@@ -42,6 +46,7 @@ A Secret's values are never shown.`,
 	flags.BoolVarP(&c.files.Recursive, "recursive", "R", false, "Read the subfolders of -f too")
 	flags.BoolVar(&c.adopt, "adopt", false, "Suppose conflictPolicy: Adopt")
 	flags.BoolVar(&c.exitCode, "exit-code", false, "Fail if anything would change")
+	c.output = newOutput(cmd)
 	return cmd
 }
 
@@ -58,11 +63,17 @@ func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
 	if proposal.Objects, err = c.readFiles(cmd); err != nil {
 		return err
 	}
+	work := ongoing.Start(cmd.ErrOrStderr(), "Asking the clusters")
 	diff, err := status.Diff(cmd.Context(), current, scope, proposal)
-	if err != nil {
-		return err
+	work.Stop()
+	switch {
+	case err != nil:
+	case c.output.wantsObjects():
+		err = c.output.printView(cmd.OutOrStdout(), "Diff", current.Path, &diff)
+	default:
+		err = status.DrawDiff(cmd.OutOrStdout(), diff)
 	}
-	if err := status.DrawDiff(cmd.OutOrStdout(), diff); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, finding := range diff.Findings {
@@ -70,7 +81,7 @@ func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	switch {
 	case slices.ContainsFunc(diff.Findings, func(f report.Finding) bool { return f.Level == report.Trouble && f.Cluster != "" }):
-		return errors.New("some copies could not be compared")
+		return errors.New(`some copies could not be compared; "atoll doctor" checks their clusters`)
 	case len(diff.Changes) == 0:
 		cmd.PrintErrln("Nothing would change on any cluster.")
 	case c.exitCode:
@@ -88,13 +99,13 @@ func (c *diffCommand) readFiles(cmd *cobra.Command) (objects []map[string]any, e
 	if err != nil {
 		return nil, err
 	}
-	var unknown []*meta.NoKindMatchError
+	var unknown []error
 	infos, err := resource.NewBuilder(c.flags).Unstructured().ContinueOnError().NamespaceParam(namespace).DefaultNamespace().
 		FilenameParam(explicit, &c.files).Flatten().Do().
 		IgnoreErrors(func(err error) bool {
-			miss, isMiss := errors.AsType[*meta.NoKindMatchError](err)
+			isMiss := errors.As(err, new(*meta.NoKindMatchError))
 			if isMiss {
-				unknown = append(unknown, miss)
+				unknown = append(unknown, err)
 			}
 			return isMiss
 		}).Infos()
@@ -102,7 +113,7 @@ func (c *diffCommand) readFiles(cmd *cobra.Command) (objects []map[string]any, e
 		return nil, err
 	}
 	if len(infos)+len(unknown) == 0 {
-		return nil, errors.New("the files hold no object")
+		return nil, fmt.Errorf("the files hold no object: %s", cmp.Or(c.files.Kustomize, strings.Join(c.files.Filenames, ", ")))
 	}
 	for _, info := range infos {
 		object, err := dryrun.Apply(info)
@@ -111,9 +122,12 @@ func (c *diffCommand) readFiles(cmd *cobra.Command) (objects []map[string]any, e
 		}
 		objects = append(objects, object)
 	}
-	for _, miss := range unknown {
+	for _, err := range unknown {
+		miss, _ := errors.AsType[*meta.NoKindMatchError](err)
 		if !slices.ContainsFunc(objects, func(object map[string]any) bool { return definedKind(object) == miss.GroupKind }) {
-			return nil, fmt.Errorf("%w; neither the workspace nor the files define it", miss)
+			// The first line names the file.
+			where, _, _ := strings.Cut(err.Error(), "\n")
+			return nil, fmt.Errorf("%s; neither the workspace nor the files define it", where)
 		}
 		cmd.PrintErrln("left out: an object of kind", printers.EscapeTerminal(miss.GroupKind.String()+", which the workspace does not have yet"))
 	}

@@ -49,7 +49,7 @@ func newGetCommand(s *session) *cobra.Command {
 		Long: `List what the members have, with a CLUSTER column. Your rights in the workspace decide what you may see.
 
 A member that does not answer is named, the others still print, and the command fails.`,
-		Example: "  atoll get pods -n shop\n  atoll get deploy/web -n shop -o wide\n  atoll get nodes --cluster-selector region=eu",
+		Example: "  atoll get pods -n shop --watch\n  atoll get deploy/web -n shop -o wide\n  atoll get nodes --cluster-selector region=eu",
 		Args:    arguments(1, math.MaxInt),
 		RunE:    g.run,
 	}
@@ -58,7 +58,7 @@ A member that does not answer is named, the others still print, and the command 
 	cmd.Flags().StringVarP(&g.query.Labels, "selector", "l", "", "Only objects with these labels, such as app=web")
 	cmd.Flags().StringVar(&g.query.Fields, "field-selector", "", "Only objects with these fields, such as status.phase!=Running")
 	g.output = newOutput(cmd)
-	return cmd
+	return watchable(cmd)
 }
 
 func (g *get) run(cmd *cobra.Command, args []string) error {

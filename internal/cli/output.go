@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -8,13 +9,18 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
 
+	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/cli/paint"
 )
+
+const formats = "wide, json, yaml, name, jsonpath=... or go-template=..."
 
 // output is a command's -o flag. Without it, or with "wide", the command draws its own view; kubectl's
 // other formats print API objects.
@@ -26,7 +32,7 @@ type output struct {
 func newOutput(cmd *cobra.Command) *output {
 	o := &output{flags: genericclioptions.NewPrintFlags("")}
 	o.flags.AddFlags(cmd)
-	cmd.Flags().Lookup("output").Usage = "Output format: wide, json, yaml, name, jsonpath=... or go-template=..."
+	cmd.Flags().Lookup("output").Usage = "Output format: " + formats
 	for _, rare := range []string{"template", "allow-missing-template-keys", "show-managed-fields"} {
 		cmd.Flags().Lookup(rare).Hidden = true
 	}
@@ -35,6 +41,9 @@ func newOutput(cmd *cobra.Command) *output {
 			return nil
 		}
 		_, err := o.flags.ToPrinter()
+		if genericclioptions.IsNoCompatiblePrinterError(err) {
+			return fmt.Errorf("-o takes %s, not %q", formats, *o.flags.OutputFormat)
+		}
 		return err
 	}
 	return o
@@ -69,6 +78,43 @@ func (o *output) report(w io.Writer, obj runtime.Object, format string, args ...
 	}
 	_, err := fmt.Fprintf(w, format+"\n", args...)
 	return err
+}
+
+// printView prints a view that is not an API object in the format that was asked for, which needs a kind and a name.
+func (o *output) printView(w io.Writer, kind, name string, view any) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(view)
+	if err != nil {
+		return err
+	}
+	object := &unstructured.Unstructured{Object: content}
+	object.SetGroupVersionKind(fleetv1.SchemeGroupVersion.WithKind(kind))
+	object.SetName(name)
+	printer, err := o.flags.ToPrinter()
+	if err != nil {
+		return err
+	}
+	return printer.PrintObj(object, w)
+}
+
+// reportView is report for such a view.
+func (o *output) reportView(w io.Writer, kind, name string, view any, format string, args ...any) error {
+	if o.wantsObjects() {
+		return o.printView(w, kind, name, view)
+	}
+	_, err := fmt.Fprintf(w, format+"\n", args...)
+	return err
+}
+
+// coloured has a command that has -o colour its own view, where that goes to a terminal.
+func coloured(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if format := cmd.Flag("output").Value.String(); format != "" && format != "wide" || !printers.AllowsColorOutput(cmd.OutOrStdout()) {
+			return run(cmd, args)
+		}
+		painter := &paint.Writer{To: cmd.OutOrStdout()}
+		cmd.SetOut(painter)
+		return errors.Join(run(cmd, args), painter.Flush())
+	}
 }
 
 // printTable writes rows in aligned columns, as kubectl does.

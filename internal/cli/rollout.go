@@ -10,12 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/rollout"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
 )
@@ -25,20 +21,24 @@ func newRolloutCommand(s *session) *cobra.Command {
 	approve := newSteeringCommand(s, "approve", report.RolloutApprovePath, &given, "Let a revision enter a stage that needs approval",
 		`Approve one revision for one stage. A later revision needs approval anew. This needs the RBAC verb
 "approve" on the placement, and no other; the hub records who gave it.`)
+	approve.Example += "\n  atoll rollout approve shop --revision 3 --stage europe"
 	approve.Flags().StringVar(&given.Revision, "revision", "", "Fail unless this revision, by number or name, is the one being rolled out")
 	approve.Flags().StringVar(&given.Stage, "stage", "", "The stage to approve, instead of the next that needs it")
 
 	pause := newSteeringCommand(s, "pause", report.RolloutPausePath, &given, "Keep every cluster on the revision that it has",
 		"Update no further cluster until the rollout is resumed, whatever is edited. Drift is still corrected,\nand scaling goes on.")
+	pause.Example += "\n  atoll rollout pause shop --reason \"sale until Monday\""
 	pause.Flags().StringVar(&given.Reason, "reason", "", "Why, for whoever reads the status")
 
 	resume := newSteeringCommand(s, "resume", report.RolloutResumePath, &given, "Go on after a pause, or a halt",
 		"End a pause. A rollout that has halted goes on in its stage, with a new deadline.")
+	resume.Example += "\n  atoll rollout resume shop --retry"
 	resume.Flags().BoolVar(&given.Retry, "retry", false, "Send the latest revision again from the first stage, also after a rollback or an undo")
 
 	undo := newSteeringCommand(s, "undo", report.RolloutUndoPath, &given, "Return the clusters to an earlier revision",
 		`Return the clusters to the last earlier revision that reached them all, within each stage's maxUnavailable
 and with no soak or approval. The workspace's objects stay as they are, and the next edit starts a new rollout.`)
+	undo.Example += "\n  atoll rollout undo shop --to-revision 2"
 	undo.Flags().StringVar(&given.Revision, "to-revision", "", "The revision to return to, by number or name")
 
 	return group("rollout", "Follow and steer a staged rollout", newRolloutStatusCommand(s), newRolloutHistoryCommand(s), approve, pause, resume, undo)
@@ -58,20 +58,20 @@ func (s *session) rolloutOf(cmd *cobra.Command, placement string) (rollout.Rollo
 }
 
 func newSteeringCommand(s *session, verb, route string, given *report.RolloutCommand, short, long string) *cobra.Command {
-	return &cobra.Command{
-		Use: verb + " PLACEMENT", Short: short, Long: long, Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := s.rolloutOf(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			answer, err := r.Steer(cmd.Context(), route, *given)
-			if err != nil {
-				return err
-			}
-			return printers.WriteEscaped(cmd.OutOrStdout(), answer.Placement+": "+answer.Message+"\n")
-		},
+	cmd := &cobra.Command{Use: verb + " PLACEMENT", Short: short, Long: long, Example: "  atoll rollout " + verb + " shop", Args: arguments(1, 1)}
+	output := newOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r, err := s.rolloutOf(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		answer, err := r.Steer(cmd.Context(), route, *given)
+		if err != nil {
+			return err
+		}
+		return output.reportView(cmd.OutOrStdout(), "RolloutAnswer", path.Base(args[0]), &answer, "%s", printers.EscapeTerminal(answer.Placement+": "+answer.Message))
 	}
+	return cmd
 }
 
 type rolloutStatusCommand struct {
@@ -106,7 +106,7 @@ func (c *rolloutStatusCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !cmd.Flags().Changed("watch") {
-		c.watch = c.timeout > 0 || !c.output.wantsObjects() && term.IsTerminal(int(os.Stdout.Fd()))
+		c.watch = c.timeout > 0 || !c.output.wantsObjects() && printers.IsTerminal(os.Stdout)
 	}
 	out := cmd.OutOrStdout()
 	var status report.Rollout
@@ -116,7 +116,7 @@ func (c *rolloutStatusCommand) run(cmd *cobra.Command, args []string) error {
 		err = c.draw(out, status)
 	}
 	if err == nil && c.output.wantsObjects() {
-		err = c.output.printView(out, "RolloutStatus", args[0], &status)
+		err = c.output.printView(out, "RolloutStatus", path.Base(args[0]), &status)
 	}
 	if c.watch {
 		return cmp.Or(err, rollout.Failure(status))
@@ -144,7 +144,8 @@ func newRolloutHistoryCommand(s *session) *cobra.Command {
 		Short: "Show what changed in each revision",
 		Long: `List the revisions that are kept, with the clusters that run each, who approved it, and how it differs
 from the one before. Fields are shown of the objects that you may read, and never of a Secret.`,
-		Args: arguments(1, 1),
+		Example: "  atoll rollout history shop\n  atoll rollout history clusterplacement/platform -o wide",
+		Args:    arguments(1, 1),
 	}
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -157,27 +158,11 @@ from the one before. Fields are shown of the objects that you may read, and neve
 		case err != nil:
 			return err
 		case output.wantsObjects():
-			return output.printView(cmd.OutOrStdout(), "RolloutHistory", args[0], &history)
+			return output.printView(cmd.OutOrStdout(), "RolloutHistory", path.Base(args[0]), &history)
 		case len(history.Revisions) == 0:
 			cmd.PrintErrf("No revision of %s has been cut yet.\n", history.Placement)
 		}
 		return rollout.DrawHistory(cmd.OutOrStdout(), history, output.wide())
 	}
-	return cmd
-}
-
-// printView prints one of the hub's views in the format that was asked for, which needs a kind and a name.
-func (o *output) printView(w io.Writer, kind, placement string, view any) error {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(view)
-	if err != nil {
-		return err
-	}
-	object := &unstructured.Unstructured{Object: content}
-	object.SetGroupVersionKind(fleetv1.SchemeGroupVersion.WithKind(kind))
-	object.SetName(path.Base(placement))
-	printer, err := o.flags.ToPrinter()
-	if err != nil {
-		return err
-	}
-	return printer.PrintObj(object, w)
+	return watchable(cmd)
 }

@@ -6,11 +6,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -29,19 +32,22 @@ func Main(extra ...*cobra.Command) int {
 	defer stop()
 	context.AfterFunc(ctx, func() { time.AfterFunc(repeatWindow, stop) })
 
-	err := newRoot(extra).ExecuteContext(ctx)
+	root := newRoot(extra)
+	adaptToName(root, os.Args)
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(os.Stderr, "error:", err)
+	fmt.Fprintln(os.Stderr, "error:", asCalled(root, withAdvice(cmd, err)))
 	return 1
 }
 
 func newRoot(extra []*cobra.Command) *cobra.Command {
 	root := group("atoll", "Deliver a team's manifests from its workspace to many clusters")
+	root.Long = introduction
 	root.SilenceErrors = true
 	root.SilenceUsage = true
 	root.SetFlagErrorFunc(usageError)
@@ -63,10 +69,30 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 		newCredentialsCommand(s),
 		newAgentCommand(s),
 		newBackupCommand(s),
+		newAdminKubeconfigCommand(),
+		newDoctorCommand(s),
 		newVersionCommand(),
+		newReferenceCommand(),
 	)
 	root.AddCommand(extra...)
+	arrangeHelp(root)
+	s.addCompletions(root)
+	for cmd := range commandsFrom(root) {
+		cmd.Args = explained(cmd.Args)
+		if cmd.Flags().Lookup("output") != nil {
+			cmd.RunE = coloured(cmd.RunE)
+		}
+	}
 	return root
+}
+
+// commandsFrom yields a command and all that are below it.
+func commandsFrom(top *cobra.Command) iter.Seq[*cobra.Command] {
+	all := []*cobra.Command{top}
+	for _, child := range top.Commands() {
+		all = slices.AppendSeq(all, commandsFrom(child))
+	}
+	return slices.Values(all)
 }
 
 // group returns a command that only holds others. Left to itself, cobra answers an unknown subcommand
@@ -91,17 +117,31 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// arguments checks that a command has between least and most arguments, and shows its usage if not.
+// arguments checks that a command has between least and most arguments.
 func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
+	return func(_ *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:
-			return fmt.Errorf("missing argument; usage: %s", cmd.UseLine())
+			return errors.New("missing argument")
 		case len(args) > most:
-			return fmt.Errorf("unexpected argument %q; usage: %s", strings.Join(args[most:], " "), cmd.UseLine())
+			return fmt.Errorf("unexpected argument %q", strings.Join(args[most:], " "))
 		default:
 			return nil
 		}
+	}
+}
+
+// explained has a wrong set of arguments or flags answered with the command's usage. check may be nil.
+func explained(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		if check != nil {
+			err = cmp.Or(check(cmd, args), err)
+		}
+		if err != nil {
+			return fmt.Errorf("%w; usage: %s", err, cmd.UseLine())
+		}
+		return nil
 	}
 }
 

@@ -37,7 +37,7 @@ func (s *session) connect(cmd *cobra.Command) (*client.Workspace, error) {
 		return nil, errors.New(`no kubeconfig names a hub; pass --kubeconfig, or set KUBECONFIG as "atoll serve" prints it`)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+		return nil, fmt.Errorf("reading the kubeconfig: %w; check --kubeconfig, KUBECONFIG and --context", err)
 	}
 	config.WarningHandler = rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
 	return client.Connect(cmd.Context(), config)

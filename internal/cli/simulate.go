@@ -22,7 +22,8 @@ func newSimulateCommand(s *session) *cobra.Command {
 No container runs. A pod fails instead if the name of an image contains "` + simulator.FailureMark + `".
 
 Ctrl-C deletes the Nodes and their pods.`,
-		Args: arguments(0, 0),
+		Example: "  atoll simulate --nodes 2",
+		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			current, err := s.enter(cmd, nil)
 			if err != nil {

@@ -34,7 +34,7 @@ was made before the command started.
 
 It covers the whole workspace, unless -n or the context names a namespace. That also covers the
 ClusterPlacements that send something in it.`,
-		Example: "  atoll status\n  kubectl apply -f shop/ && atoll status --wait\n  atoll status shop -n shop --wait=ready --timeout 10m",
+		Example: "  atoll status --watch\n  kubectl apply -f shop/ && atoll status --wait\n  atoll status shop -n shop --wait=ready --timeout 10m",
 		Args:    arguments(0, 1),
 		RunE:    c.run,
 	}
@@ -44,6 +44,7 @@ ClusterPlacements that send something in it.`,
 	flags.DurationVar(&c.timeout, "timeout", 2*time.Minute, "How long --wait waits before it fails")
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "Cover the whole workspace, whatever namespace the context names")
 	c.output = newOutput(cmd)
+	watchable(cmd).MarkFlagsMutuallyExclusive("wait", "watch")
 	return cmd
 }
 
@@ -110,7 +111,7 @@ func (c *statusCommand) print(cmd *cobra.Command, current *client.Workspace, sco
 		}
 		return c.output.print(cmd.OutOrStdout(), list)
 	case len(state.Placements) == 0:
-		cmd.PrintErrf("There is no Placement in %s.\n", scope.Describe(current))
+		cmd.PrintErrf("There is no Placement in %s. Nothing is delivered without one.\n", scope.Describe(current))
 	}
 	return status.Draw(cmd.OutOrStdout(), state, c.output.wide())
 }

@@ -1,33 +1,25 @@
 package cli
 
 import (
-	"fmt"
-	"runtime/debug"
+	"cmp"
 
 	"github.com/spf13/cobra"
+
+	"github.com/atoll-dev/atoll/internal/version"
 )
 
 func newVersionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version of this program",
-		Args:  arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), describeBuild())
-			return err
-		},
+	cmd := &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version and commit of this program",
+		Example: "  atoll version\n  atoll version -o jsonpath={.commit}",
+		Args:    arguments(0, 0),
 	}
-}
-
-func describeBuild() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "atoll (unknown version)"
+	out := newOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		info := version.Get()
+		return out.reportView(cmd.OutOrStdout(), "Version", info.Version, &info, "atoll %s (Kubernetes %s, %s, %s, commit %s)",
+			info.Version, cmp.Or(info.Kubernetes, "unknown"), info.Go, info.Platform, cmp.Or(info.Commit, "unknown"))
 	}
-	for _, dep := range info.Deps {
-		if dep.Path == "k8s.io/kubernetes" {
-			return fmt.Sprintf("atoll %s (Kubernetes %s, %s)", info.Main.Version, dep.Version, info.GoVersion)
-		}
-	}
-	return fmt.Sprintf("atoll %s (%s)", info.Main.Version, info.GoVersion)
+	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/cli/workspace"
 )
 
@@ -69,7 +70,8 @@ func (c *workspaceCreate) run(cmd *cobra.Command, args []string) error {
 	if err := workspace.Enter(cmd.Context(), parent); err != nil {
 		return err
 	}
-	outcome := "created"
+	path, outcome := parent.Path+":"+name, "created"
+	defer ongoing.Start(cmd.ErrOrStderr(), "Waiting for workspace %s to be ready", path).Stop()
 	created, err := workspace.Create(cmd.Context(), parent, name, c.kind, c.timeout)
 	if apierrors.IsAlreadyExists(err) && c.ignoreExisting {
 		outcome = "exists already"
@@ -78,7 +80,6 @@ func (c *workspaceCreate) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	path := parent.Path + ":" + name
 	if err := c.output.report(cmd.OutOrStdout(), created, "workspace %s %s", path, outcome); err != nil || !c.use {
 		return err
 	}

@@ -1,26 +1,21 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/cli/workspace"
 )
 
 type workspaceDelete struct {
 	*session
-	yes            bool
 	ignoreNotFound bool
 	timeout        time.Duration
 }
@@ -33,12 +28,12 @@ func newWorkspaceDeleteCommand(s *session) *cobra.Command {
 		Long: `Delete a workspace with all its objects and the workspaces inside it, and wait until it is gone.
 What it has delivered to its members keeps running.
 
-It first names the workspaces inside and the clusters that are joined. If there are any, and it runs in
-a terminal, it asks before it goes on.`,
-		Args: arguments(1, 1),
-		RunE: c.run,
+It first names the workspaces inside and the clusters that are joined, and on a terminal it asks.`,
+		Example: "  atoll workspace delete shop\n  atoll workspace delete root:org:team --yes --ignore-not-found",
+		Args:    arguments(1, 1),
+		RunE:    c.run,
 	}
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "Do not ask")
+	addYes(cmd)
 	cmd.Flags().BoolVar(&c.ignoreNotFound, "ignore-not-found", false, "Succeed if it does not exist")
 	cmd.Flags().DurationVar(&c.timeout, "timeout", 5*time.Minute, "How long to wait")
 	return cmd
@@ -62,9 +57,10 @@ func (c *workspaceDelete) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("in workspace %s: %w", parent.Path, err)
 	}
 	path := parent.Path + ":" + name
-	if err := c.confirm(cmd, parent, path); err != nil {
+	if err := confirmDeletion(cmd, parent, path); err != nil {
 		return err
 	}
+	defer ongoing.Start(cmd.ErrOrStderr(), "Waiting for workspace %s to go", path).Stop()
 	if err := workspace.Delete(ctx, parent, doomed, c.timeout); err != nil {
 		return err
 	}
@@ -75,8 +71,8 @@ func (c *workspaceDelete) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-// confirm says what else the deletion affects, and lets a person at a terminal back out.
-func (c *workspaceDelete) confirm(cmd *cobra.Command, hub *client.Workspace, path string) error {
+// confirmDeletion says what else the deletion affects, and lets a person at a terminal back out.
+func confirmDeletion(cmd *cobra.Command, hub *client.Workspace, path string) error {
 	target, err := hub.At(path)
 	if err != nil {
 		return err
@@ -101,10 +97,7 @@ func (c *workspaceDelete) confirm(cmd *cobra.Command, hub *client.Workspace, pat
 	if len(joined) > 0 {
 		cmd.PrintErrf("These clusters are still joined, and keep their copies and the hub's service account: %s\n", abridge(joined))
 	}
-	if c.yes || len(inside)+len(joined) == 0 || !term.IsTerminal(int(os.Stdin.Fd())) {
-		return nil
-	}
-	return ask(cmd, "Delete "+path+"?")
+	return confirm(cmd, "Delete %s and all that it holds?", path)
 }
 
 func abridge(names []string) string {
@@ -113,34 +106,4 @@ func abridge(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
-
-// ask fails unless the answer is yes.
-func ask(cmd *cobra.Command, question string) error {
-	yes, err := agrees(cmd, question)
-	if !yes && cmd.Context().Err() == nil {
-		return errors.New("nothing was deleted")
-	}
-	return err
-}
-
-// agrees reports whether the answer is yes. Its error is io.EOF if there is none.
-func agrees(cmd *cobra.Command, question string) (bool, error) {
-	cmd.PrintErr(question + " [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answers <- line
-	}()
-	select {
-	case line := <-answers:
-		if line == "" {
-			cmd.PrintErrln()
-			return false, io.EOF
-		}
-		answer := strings.ToLower(strings.TrimSpace(line))
-		return answer == "y" || answer == "yes", nil
-	case <-cmd.Context().Done():
-		return false, cmd.Context().Err()
-	}
 }

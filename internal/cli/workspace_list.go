@@ -19,6 +19,7 @@ func newWorkspaceListCommand(s *session) *cobra.Command {
 		Use:     "list [PATH]",
 		Aliases: []string{"ls"},
 		Short:   "List the workspaces directly inside the current one, or inside another",
+		Example: "  atoll workspace list\n  atoll workspace list root:org --watch\n  atoll workspace list --all -o name",
 		Args:    arguments(0, 1),
 	}
 	all := cmd.Flags().BoolP("all", "A", false, "List every workspace of the hub that you may enter")
@@ -35,13 +36,13 @@ func newWorkspaceListCommand(s *session) *cobra.Command {
 		case out.wantsObjects():
 			return out.print(cmd.OutOrStdout(), list)
 		case len(list.Items) == 0:
-			cmd.PrintErrf("No workspaces in %s.\n", parent.Path)
+			cmd.PrintErrf("No workspaces in %s; \"atoll workspace create\" makes one.\n", parent.Path)
 			return nil
 		default:
 			return printTable(cmd.OutOrStdout(), workspaceRows(list.Items, out.wide()))
 		}
 	}
-	return cmd
+	return watchable(cmd)
 }
 
 func listWorkspaces(cmd *cobra.Command, parent *client.Workspace, all bool) (*tenancyv1.WorkspaceList, error) {
@@ -69,9 +70,10 @@ func workspaceRows(workspaces []tenancyv1.Workspace, wide bool) [][]string {
 
 func newWorkspaceTreeCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "tree [PATH]",
-		Short: "Show all workspaces below the current one, or below another",
-		Args:  arguments(0, 1),
+		Use:     "tree [PATH]",
+		Short:   "Show all workspaces below the current one, or below another",
+		Example: "  atoll workspace tree\n  atoll workspace tree root -o wide",
+		Args:    arguments(0, 1),
 	}
 	out := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -84,7 +86,7 @@ func newWorkspaceTreeCommand(s *session) *cobra.Command {
 		case err != nil:
 			return err
 		case tree.Closed:
-			return fmt.Errorf("you may not list the workspaces in %s", top.Path)
+			return fmt.Errorf("you may not list the workspaces in %s; \"atoll workspace list --all\" shows those that you may enter", top.Path)
 		case out.wantsObjects():
 			return out.print(cmd.OutOrStdout(), flatten(tree))
 		default:
@@ -92,7 +94,7 @@ func newWorkspaceTreeCommand(s *session) *cobra.Command {
 			return err
 		}
 	}
-	return cmd
+	return watchable(cmd)
 }
 
 func flatten(tree *workspace.Node) *tenancyv1.WorkspaceList {

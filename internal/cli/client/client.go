@@ -76,6 +76,11 @@ func (w *Workspace) URL() string {
 	return w.Config.Host
 }
 
+// HubURL returns the hub's URL, without a workspace.
+func (w *Workspace) HubURL() string {
+	return w.hubURL
+}
+
 // Get reads the JSON at a path in the workspace.
 func (w *Workspace) Get(ctx context.Context, path string, into any) error {
 	result := w.Kube.Discovery().RESTClient().Get().AbsPath(path).Do(ctx)
@@ -98,7 +103,8 @@ func checkIsHub(ctx context.Context, config *rest.Config, httpClient *http.Clien
 		return fmt.Errorf("cannot reach a hub at %s: %w", config.Host, failure.Err)
 	}
 	if apierrors.IsUnauthorized(err) {
-		return fmt.Errorf("the server at %s does not accept your credentials (Unauthorized), or is not an Atoll hub", config.Host)
+		return fmt.Errorf("the server at %s does not accept your credentials (Unauthorized), or is not an Atoll hub; "+
+			`sign in again with "atoll login", or choose a hub with --kubeconfig or --context`, config.Host)
 	}
 	if err != nil {
 		return fmt.Errorf("the server at %s is not an Atoll hub, or is not ready: reading its version: %w", config.Host, err)

@@ -50,9 +50,9 @@ func Find(ctx context.Context, w *client.Workspace, namespace string, names []st
 		case len(named) > 1:
 			return nil, fmt.Errorf("both %s and %s have a credentialsrequest %s; choose with -n", named[0].Namespace, named[1].Namespace, name)
 		case len(named) == 0 && namespace != "":
-			return nil, fmt.Errorf("there is no credentialsrequest %s in the namespace %s", name, namespace)
+			return nil, fmt.Errorf(`there is no credentialsrequest %s in the namespace %s; "atoll credentials list -A" shows all`, name, namespace)
 		case len(named) == 0:
-			return nil, fmt.Errorf("there is no credentialsrequest %s in the workspace %s", name, w.Path)
+			return nil, fmt.Errorf(`there is no credentialsrequest %s in the workspace %s; "atoll credentials list" shows all`, name, w.Path)
 		}
 		found = append(found, named[0])
 	}

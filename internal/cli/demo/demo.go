@@ -25,7 +25,8 @@ func NewCommand() *cobra.Command {
 		Long: `Run a hub on a free port of this machine, join three workspaces to a fourth as if they were clusters,
 give them simulated nodes, and deliver the example to them. Then roll out a good change, and a bad one that
 stops at the canary. It needs nothing else, runs until Ctrl-C, and leaves nothing behind.`,
-		Args: cobra.NoArgs,
+		Example: "  atoll demo",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			logs.Setup(cmd.ErrOrStderr(), logs.Text, false)
 			return run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())

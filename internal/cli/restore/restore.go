@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/hub"
 	"github.com/atoll-dev/atoll/internal/hub/logs"
 )
@@ -36,6 +37,7 @@ Every cluster is paused afterwards. "atoll diff" shows what delivery would chang
 			return err
 		}
 		defer file.Close()
+		defer ongoing.Start(cmd.ErrOrStderr(), "Restoring %s", args[0]).Stop()
 		header, err := hub.Restore(cmd.Context(), file, *dataDir, etcd)
 		if err != nil {
 			return err

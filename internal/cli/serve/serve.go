@@ -19,10 +19,11 @@ func NewCommand() *cobra.Command {
 	var verbose bool
 	format := logs.Text
 	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Run a hub",
-		Long:  "Run a hub until it is interrupted. Once it is ready, it prints the line that points kubectl and atoll at it.",
-		Args:  cobra.NoArgs,
+		Use:     "serve",
+		Short:   "Run a hub",
+		Long:    "Run a hub until it is interrupted. Once it is ready, it prints the line that points kubectl and atoll at it.",
+		Example: "  atoll serve\n  atoll serve --data-dir /var/lib/atoll --listen 0.0.0.0:6443 --external-url https://atoll.example.com:6443",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			logs.Setup(cmd.ErrOrStderr(), format, verbose)
 			panics.Contain()

@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
 )
 
@@ -46,7 +47,7 @@ func Read(ctx context.Context, workspace *client.Workspace, scope Scope) (report
 		return status, err
 	}
 	if len(status.Placements) == 0 {
-		return status, scopeError(fmt.Sprintf("placement %q was not found in %s", scope.Name, scope.Describe(workspace)))
+		return status, scopeError(fmt.Sprintf(`placement %q was not found in %s; "atoll status -A" shows those that exist`, scope.Name, scope.Describe(workspace)))
 	}
 	i := slices.IndexFunc(status.Placements, func(p report.Placement) bool {
 		return p.Object.Namespace == cmp.Or(scope.Namespace, metav1.NamespaceDefault)
@@ -113,6 +114,8 @@ func await(ctx context.Context, workspace *client.Workspace, scope Scope, timeou
 	var last report.Status
 	var unmet error
 	told := map[string]bool{}
+	work := ongoing.Start(progress, "Waiting for the hub")
+	defer work.Stop()
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(context.Context) (bool, error) {
 		// Even the shortest timeout allows one whole look.
 		ctx, cancel := context.WithTimeout(ctx, max(timeout, 10*time.Second))
@@ -121,6 +124,7 @@ func await(ctx context.Context, workspace *client.Workspace, scope Scope, timeou
 		switch {
 		case isPassing(err):
 			unmet = err
+			work.Set("Waiting for the hub: %v", err)
 			return false, nil
 		case err != nil:
 			return false, err
@@ -128,7 +132,9 @@ func await(ctx context.Context, workspace *client.Workspace, scope Scope, timeou
 		if last, unmet = status, check(status); errors.As(unmet, new(scopeError)) {
 			return false, unmet
 		}
-		tellTrouble(progress, status, told)
+		if tellTrouble(progress, status, told); unmet != nil {
+			work.Set("Waiting: %v", unmet)
+		}
 		return unmet == nil, nil
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {

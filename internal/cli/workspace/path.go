@@ -108,7 +108,7 @@ func resolve(current, path string) (string, error) {
 func Enter(ctx context.Context, workspace *client.Workspace) error {
 	err := workspace.Kube.Discovery().RESTClient().Get().AbsPath("/api").Do(ctx).Error()
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		return fmt.Errorf("workspace %s does not exist, or you have no access to it", workspace.Path)
+		return fmt.Errorf("workspace %s does not exist, or you have no access to it; \"atoll workspace list root --all\" shows those that you may enter", workspace.Path)
 	}
 	return err
 }
