@@ -71,6 +71,11 @@ func TestNamesLeadToTheMembersThatCanServeAndStayWhenNoneIsReached(t *testing.T)
 	p.awaitAnswers(ingress, "in.example.com A 198.51.100.2")
 	p.awaitAnswers(plain, onlyUS...)
 
+	// What a suspended placement no longer selects is still there, and so keeps its names.
+	p.patch("placement/all", `{"spec": {"suspend": true, "resources": [{"kind": "Ingress"}]}}`, "--type=merge")
+	p.kubectl("annotate", "service/web", "external-dns.kubernetes.io/ttl=60")
+	p.awaitField(plain, ".spec.endpoints[2].recordTTL} {.spec.endpoints[2].targets[*]", "60 192.0.2.2")
+
 	p.kubectl("annotate", "service/web", "external-dns.alpha.kubernetes.io/hostname-")
 	p.kubectl("delete", "multiclusteringressdnsrecord/web")
 	p.awaitGone(plain, ingress)

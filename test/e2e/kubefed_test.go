@@ -291,6 +291,10 @@ func TestCopiesThatKubeFedMadeAreAdoptedInPlaceBeforeAndAfterAConversion(t *test
 	p.eu.has("deploy/web", identity, before)
 	other := p.us.get("deploy/web", identity)
 
+	// A Placement of the whole namespace neither sends the federated objects nor quarrels with them.
+	contains(t, p.deliver(everythingEverywhere(), configMapYAML("plain", "a: one")), "1/1")
+	p.kubectl("delete", "placement/all")
+
 	// The copies pass to Placements, and a plain workspace adopts one that KubeFed itself left.
 	converted := p.atoll("kubefed", "convert")
 	p.apply(converted)

@@ -103,6 +103,9 @@ func (c *converter) convert(object federated.Object) {
 
 	plain, err := object.Render("", total)
 	if err == nil {
+		_, err = federated.Select(object.Placement, nil)
+	}
+	if err == nil {
 		spec.Overrides, err = c.overridesOf(object, total)
 	}
 	if err != nil {

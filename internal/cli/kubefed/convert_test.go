@@ -3,6 +3,8 @@ package kubefed_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/cli-runtime/pkg/resource"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
@@ -203,6 +206,7 @@ func TestAConversionListsWhatItDoesNotCarryAndKeepsOtherObjects(t *testing.T) {
 		manifestOf(kinds.Preferences, "web", "targetKind: FederatedDeployment, totalReplicas: 10, clusters: {a: {weight: 2}, b: {weight: 3, maxReplicas: 7}}"),
 		manifestOf(typeOf("ConfigMap", true).Placement, "lonely", "clusterNames: [a]"),
 		manifestOf(typeOf("Ingress", false).Template, "old", "template: {spec: {backend: {serviceName: web}}}"),
+		manifestOf(deployments.Template, "odd", "placement: {clusterSelector: {matchExpressions: [{key: env, operator: Is}]}}"),
 		manifestOf(kinds.ServiceRecords[0], "web", "domainRef: fed"),
 		"{apiVersion: core.kubefed.io/v1beta1, kind: KubeFedCluster, metadata: {name: a, labels: {env: prod}}}",
 		"{apiVersion: types.kubefed.io/v1beta1, kind: FederatedOven, metadata: {name: hot}}",
@@ -222,7 +226,7 @@ func TestAConversionListsWhatItDoesNotCarryAndKeepsOtherObjects(t *testing.T) {
 		t.Error(diff)
 	}
 	for _, phrase := range []string{
-		"shop/web: a Placement rounds", "shop/lonely: there is no FederatedConfigMap", "shop/old: it is left out: a backend with serviceName",
+		"shop/odd: it is left out: placement.clusterSelector", "shop/web: a Placement rounds", "shop/lonely: there is no FederatedConfigMap", "shop/old: it is left out: a backend with serviceName",
 		"servicednsrecord shop/web: put the names", "atoll cluster join a --member-kubeconfig FILE --label env=prod", "federatedoven hot: no type config",
 	} {
 		if notes := strings.Join(conversion.Notes, "\n"); !strings.Contains(notes, phrase) {
@@ -247,11 +251,21 @@ func TestInputThatWouldBeLostIsRefused(t *testing.T) {
 	kind := typeOf("ConfigMap", false).Template
 	for want, manifests := range map[string][]string{
 		`unknown field "spec.placment"`: {manifestOf(kind, "x", "placment: {}")},
+		`unknown field "spce"`:          {strings.Replace(manifestOf(kind, "x", ""), "spec:", "spce:", 1)},
+		"spec.placement.clusters":       {manifestOf(kind, "x", "placement: {clusters: [a]}")},
 		"shop/x is given twice":         {manifestOf(kind, "x", ""), manifestOf(kind, "x", "retainReplicas: true")},
 		"no federated object":           {"{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}"},
 	} {
 		if _, err := convert(t, manifests...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestAnObjectWithoutANameIsRefusedWithItsFile(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "nameless.yaml")
+	must(0, os.WriteFile(file, []byte("apiVersion: types.kubefed.io/v1beta1\nkind: FederatedConfigMap\n"), 0o600))(t)
+	if _, err := kubefed.ReadFiles(resource.FilenameOptions{Filenames: []string{file}}); err == nil || !strings.Contains(err.Error(), `nameless.yaml: a FederatedConfigMap has the metadata.name ""`) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -2,16 +2,20 @@ package kubefed
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/atoll-dev/atoll/internal/kubefed/kinds"
 )
@@ -21,7 +25,11 @@ func ReadFiles(files resource.FilenameOptions) ([]*unstructured.Unstructured, er
 	infos, err := resource.NewLocalBuilder().Unstructured().FilenameParam(false, &files).Flatten().Do().Infos()
 	var objects []*unstructured.Unstructured
 	for _, info := range infos {
-		objects = append(objects, info.Object.(*unstructured.Unstructured))
+		object := info.Object.(*unstructured.Unstructured)
+		if kinds.IsKubeFedGroup(object.GroupVersionKind().Group) && len(validation.IsDNS1123Subdomain(object.GetName())) > 0 {
+			return nil, fmt.Errorf("%s: a %s has the metadata.name %q; it needs one of lower-case letters, digits, dashes and dots", info.Source, object.GetKind(), object.GetName())
+		}
+		objects = append(objects, object)
 	}
 	return objects, err
 }
@@ -92,7 +100,13 @@ func ReadServer(ctx context.Context, config *rest.Config, namespace string) ([]*
 // not have is an error, since the conversion would lose it.
 func decode[Spec, Status any](object *unstructured.Unstructured) (*kinds.Object[Spec, Status], error) {
 	typed := &kinds.Object[Spec, Status]{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(map[string]any{"spec": object.Object["spec"]}, typed, true); err != nil {
+	written := maps.Clone(object.Object)
+	// An exported object has what any version of a server added to these.
+	delete(written, "metadata")
+	delete(written, "status")
+	encoded, encodeErr := json.Marshal(written)
+	unknown, err := kjson.UnmarshalStrict(encoded, typed)
+	if err := errors.Join(append(unknown, encodeErr, err)...); err != nil {
 		return nil, fmt.Errorf("%s: %w", title(object), err)
 	}
 	typed.ObjectMeta = metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), Labels: object.GetLabels(), Annotations: object.GetAnnotations()}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/atoll-dev/atoll/internal/delivery"
@@ -93,10 +94,15 @@ func (c *controller) publishPlain(pass *reconcile.Pass, kind member.Kind, at rec
 	if err := pass.Confirm(at.Workspace); err != nil {
 		return err
 	}
-	return o.publish(pass, answers(namings, sites, ttl), map[string]string{placesAnnotation: encodePlaces(sites)})
+	err = o.publish(pass, answers(namings, sites, ttl), map[string]string{placesAnnotation: encodePlaces(sites)})
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+		return reconcile.Quiet(errors.Join(err, c.warn(pass, o, err)))
+	}
+	return err
 }
 
-// clustersWith returns those on which an object of that name is, or will be, its copy, and whether it is wanted on any.
+// clustersWith returns those on which an object of that name is, or will be, its copy, and whether it is placed on any.
+// A copy that stays because its placement is suspended or has a mistake still counts.
 func (c *controller) clustersWith(pass *reconcile.Pass, object delivery.Subject) (clusters []store.Key, placed bool) {
 	reports := c.Delivery.ReportsOf(pass, object)
 	for _, report := range reports {
@@ -104,7 +110,12 @@ func (c *controller) clustersWith(pass *reconcile.Pass, object delivery.Subject)
 			clusters = append(clusters, report.Key.Copy.Cluster)
 		}
 	}
-	return clusters, len(reports) > 0
+	for _, cluster := range clustersOf(pass, object.Workspace) {
+		if left, is := c.Delivery.Leftover(pass, delivery.Copy{Cluster: cluster, Object: object.Object}); is && left.Fate >= delivery.Withheld {
+			clusters = append(clusters, cluster)
+		}
+	}
+	return clusters, len(reports)+len(clusters) > 0
 }
 
 func encodePlaces(sites []site) string {

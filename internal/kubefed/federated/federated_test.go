@@ -58,6 +58,7 @@ func TestAnObjectOfTheLastReleaseIsRenderedOrRefusedWithItsCause(t *testing.T) {
 	for _, c := range []struct{ kind, spec, want string }{
 		{"ConfigMap", "template: {metadata: {name: other, namespace: other, annotations: {k: v}, finalizers: [x]}}", `"metadata":{"annotations":{"k":"v"},"name":"web","namespace":"shop"}`},
 		{"ConfigMap", "template: {data: {x: one}}, " + on("{path: /data/x, value: two}, {op: add, path: /data/z, value: three}"), `"data":{"x":"two","z":"three"}`},
+		{"ConfigMap", on("{op: add, path: /metadata/annotations/k, value: v}"), `"annotations":{"k":"v"}`},
 		{"ConfigMap", on("{op: remove, path: /data/x}"), "error: the override cannot remove /data/x"},
 		{"ConfigMap", on("{path: data.x, value: one}"), "must be a JSON pointer"},
 		{"ConfigMap", on("{path: /metadata/name, value: x}"), "cannot change /metadata/name"},

@@ -26,6 +26,12 @@ func (o Object) Overridden(cluster string) bool {
 	return o.Values[cluster] != nil || len(o.patchFor(cluster)) > 0
 }
 
+// IsBare reports whether a cluster's copy gets no labels, no annotations and no overrides.
+func (o Object) IsBare(cluster string) bool {
+	template := unstructured.Unstructured{Object: o.Template}
+	return len(template.GetLabels())+len(template.GetAnnotations()) == 0 && !o.Overridden(cluster)
+}
+
 func (o Object) patchFor(cluster string) []kinds.Operation {
 	if i := slices.IndexFunc(o.Patches, func(p kinds.ClusterOverrides) bool { return p.ClusterName == cluster }); i >= 0 {
 		return o.Patches[i].ClusterOverrides
@@ -127,6 +133,13 @@ func apply(object *unstructured.Unstructured, operation kinds.Operation) error {
 	operation.Op = cmp.Or(operation.Op, "replace")
 	if !strings.HasPrefix(operation.Path, "/") {
 		return fmt.Errorf("the override's path %q must be a JSON pointer, such as /spec/replicas", operation.Path)
+	}
+	// KubeFed patched an object that had the member's annotations, so a template needed none of its own.
+	metadata, _ := object.Object["metadata"].(map[string]any)
+	for _, field := range []string{"labels", "annotations"} {
+		if metadata != nil && metadata[field] == nil && strings.HasPrefix(operation.Path, "/metadata/"+field+"/") {
+			metadata[field] = map[string]any{}
+		}
 	}
 	step, stepErr := json.Marshal([]kinds.Operation{operation})
 	document, documentErr := json.Marshal(object.Object)

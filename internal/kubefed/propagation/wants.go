@@ -30,9 +30,9 @@ func (in intent) kind() member.Kind {
 
 func (in intent) wantKey(workspace, cluster string) delivery.WantKey {
 	key := delivery.WantKey{Copy: delivery.Copy{Cluster: clusterKey(workspace, cluster), Object: in.object()}, Source: sourceOf(workspace, in.Type).UID}
-	if in.Type.Legacy() && in.Type.OfNamespaces() {
-		// It gives way to a FederatedNamespace or a placement of the same namespace.
-		key.Via = "legacy"
+	if in.Type.OfNamespaces() && (in.Type.Legacy() || in.IsBare(cluster)) {
+		// It has no content of its own, and so gives way to any other want of the namespace.
+		key.Via = "existence"
 	}
 	return key
 }

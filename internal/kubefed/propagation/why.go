@@ -163,7 +163,7 @@ func (q inquiry) explain(s subject) why.Explanation {
 	return explanation
 }
 
-// passOver returns a row for each cluster that has no outcome.
+// passOver returns a row for each cluster that has no outcome, and for each name that is no cluster's.
 func passOver(in intent, clusters []federated.Cluster, outcomes []outcome) (rows []why.Whereabouts) {
 	placed, _ := federated.Select(in.Placement, clusters)
 	for _, cluster := range clusters {
@@ -173,6 +173,11 @@ func passOver(in intent, clusters []federated.Cluster, outcomes []outcome) (rows
 		}
 		if !slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Name == cluster.Name }) {
 			rows = append(rows, row)
+		}
+	}
+	for _, named := range in.Placement.Clusters {
+		if !slices.Contains(federated.Names(clusters), named.Name) {
+			rows = append(rows, why.Whereabouts{Cluster: named.Name, State: "NotJoined", Detail: "its placement names it, but no cluster has that name"})
 		}
 	}
 	return rows

@@ -1,9 +1,12 @@
 package typeconfigs
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/kubefed/kinds"
@@ -22,8 +25,12 @@ func manage[S spec](t *Types, table *reconcile.Stored[*kinds.Object[S, kinds.Typ
 				return err
 			}
 			address := reconcile.Address{Resource: table.Resource(), Key: store.Key{Workspace: workspace, Namespace: object.Namespace, Name: object.Name}}
-			if v, judged := t.verdicts.Get(pass, address); judged {
-				object.Status = statusOf(t.withMembers(pass, address, v), object.Status, object.Generation)
+			v, judged := t.verdicts.Get(pass, address)
+			if judged {
+				v, judged = t.withMembers(pass, address, v)
+			}
+			if judged {
+				object.Status = statusOf(v, object.Status, object.Generation)
 			}
 			return nil
 		},
@@ -43,30 +50,32 @@ func statusOf(v verdict, earlier kinds.TypeConfigStatus, generation int64) kinds
 	}
 }
 
-// withMembers checks a target that the workspace does not know against the names of members' definitions.
-func (t *Types) withMembers(pass *reconcile.Pass, config reconcile.Address, v verdict) verdict {
+// withMembers checks a target that the workspace does not know against the names of members' definitions. It
+// reports false while those are being read.
+func (t *Types) withMembers(pass *reconcile.Pass, config reconcile.Address, v verdict) (verdict, bool) {
 	if !v.unchecked || v.reason != "" {
-		return v
+		return v, true
 	}
 	definitions := member.Kind{GroupVersionKind: catalog.Definitions.GroupVersion().WithKind("CustomResourceDefinition"), Resource: catalog.Definitions.Resource}
 	var names []string
-	asked := false
+	asked, reading := false, false
 	for _, cluster := range reconcile.NewStored[*fleetv1.Cluster](t.runtime, fleetv1.ClusterResource).List(pass, config.Workspace, "") {
 		if cluster.Confined() {
 			// Its definitions are not this workspace's to read, and may have the kind.
-			return v
+			return v, true
 		}
 		query := member.Query{Cluster: store.Key{Workspace: config.Workspace, Name: cluster.Name}, Kind: definitions, MetadataOnly: true}
 		t.objects.Need(pass, query, config)
 		listed, err := t.objects.List(pass, query, "")
 		asked = asked || err == nil
+		reading = reading || errors.Is(err, member.ErrUnsynced) && meta.IsStatusConditionTrue(cluster.Status.Conditions, fleetv1.ClusterReady)
 		for _, definition := range listed {
 			names = append(names, definition.Name)
 		}
 	}
 	wanted := v.Target.GroupResource().String()
-	if !asked || slices.Contains(names, wanted) {
-		return v
+	if defined := slices.Contains(names, wanted); defined || reading || !asked {
+		return v, defined || !reading
 	}
 	v.reason, v.message = wrongTarget, "neither this workspace nor a member that it reaches defines "+wanted
 	slices.Sort(names)
@@ -77,5 +86,5 @@ func (t *Types) withMembers(pass *reconcile.Pass, config reconcile.Address, v ve
 			break
 		}
 	}
-	return v
+	return v, true
 }
