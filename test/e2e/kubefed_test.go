@@ -213,6 +213,12 @@ func TestKubeFedsClustersBecomeMembersAndMembersShowAsKubeFedClusters(t *testing
 	s.join(euMember(t), "--label", "region=eu")
 	system.awaitField("kubefedcluster/eu-1", ".metadata.labels.region} {.status.conditions[0].status", "eu True")
 
+	team := s.path + ":team"
+	s.atoll("workspace", "create", team, "--type", "kubefed")
+	s.apply(objectYAML("fleet.atoll.dev/v1alpha1", "ClusterGrant", "team", `clusters: {names: [eu-1]}, workspaces: {paths: ["`+team+`"]}, namespaces: ["${workspace}-*"]`))
+	inWorkspace(t, s.hub, team, "").in("kube-federation-system").awaitField("kubefedcluster/eu-1", ".metadata.labels.region} {.status.conditions[0].status", "eu True")
+	s.kubectl("delete", "clustergrant/team")
+
 	// register returns what KubeFed's join would have stored for a new member, which lies in a region.
 	register := func(region string) (endpoint, ca, token string) {
 		member := newWorkspace(t)

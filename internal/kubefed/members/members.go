@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
@@ -147,10 +148,10 @@ func (c *controller) keepShown(pass *reconcile.Pass, key store.Key, cluster *fle
 	}
 	follow(&wanted.ObjectMeta, "cluster "+cluster.Name, cluster.Labels)
 	connection := cluster.Spec.Connection
-	wanted.Spec = kinds.KubeFedClusterSpec{APIEndpoint: connection.Endpoint, CABundle: connection.CABundle, SecretRef: kinds.Reference{Name: connection.SecretRef.Name}}
+	// One that is granted, or has an agent, has no endpoint, which KubeFed's kind requires.
+	wanted.Spec = kinds.KubeFedClusterSpec{APIEndpoint: cmp.Or(connection.Endpoint, "none"), CABundle: connection.CABundle, SecretRef: kinds.Reference{Name: connection.SecretRef.Name}}
 	written, err := write(pass, key.Workspace, wanted)
-	if isRefusal(err) {
-		// Its namespace is being deleted.
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil, nil
 	}
 	return written, err

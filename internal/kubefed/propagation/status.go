@@ -18,9 +18,10 @@ import (
 const (
 	// statusDelay is how long a change waits for others, so that they make one write.
 	statusDelay = 250 * time.Millisecond
-	// statusPatience is how long a status waits for copies that are on their way. KubeFed has no code for those,
-	// and its writes would only slow them.
+	// statusPatience is how long a status waits for copies that are on their way, for which KubeFed has no code.
 	statusPatience = 5 * time.Second
+	// burstPatience is how long it waits while any copies of its type are being sent, which its write would slow.
+	burstPatience = 10 * time.Second
 )
 
 // keepStatus writes the status of any part of a federated object.
@@ -33,10 +34,10 @@ func (p *Propagation) keepStatus(pass *reconcile.Pass, at reconcile.Address) err
 	if !waiting {
 		since = time.Now()
 	}
-	patient := time.Since(since) < statusPatience
-	if time.Since(since) < statusDelay || patient && p.isSending(p.runtime.View(pass), at.Workspace, t.Type) {
+	waited := time.Since(since)
+	if waited < statusDelay || waited < burstPatience && p.isSending(p.runtime.View(pass), at.Workspace, t.Type) {
 		p.waiting.Put(pass, at, since)
-		pass.RunAgainAfter(statusDelay)
+		pass.RunAgainAfter(max(statusDelay, waited/2))
 		return nil
 	}
 
@@ -50,7 +51,7 @@ func (p *Propagation) keepStatus(pass *reconcile.Pass, at reconcile.Address) err
 	if equality.Semantic.DeepEqual(status, object.Status) {
 		return nil
 	}
-	if passing && patient {
+	if passing && waited < statusPatience {
 		p.waiting.Put(pass, at, since)
 		pass.RunAgainAt(since.Add(statusPatience))
 		return nil
