@@ -8,6 +8,17 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: "{{ $labels.instance }} does not answer. Members keep what they have."
+  - alert: AtollHasNoLeader
+    expr: sum(atoll_leader) < 1
+    for: 1m
+    labels: {severity: critical}
+    annotations:
+      summary: No replica runs the controllers, so nothing is delivered. See etcd's health and the logs.
+  - alert: AtollStorageIsFull
+    expr: max(atoll_storage_full) > 0
+    labels: {severity: critical}
+    annotations:
+      summary: Writes are refused until objects are deleted, or the disk or etcd's quota grows.
   - alert: AtollRequestsFail
     expr: sum(rate(apiserver_request_total{job="atoll", code=~"5.."}[5m])) / sum(rate(apiserver_request_total{job="atoll"}[5m])) > 0.05
     for: 10m
