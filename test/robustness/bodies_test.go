@@ -75,14 +75,23 @@ func TestCostlyCELIsRefusedOrCutShortWhereverATenantCanWriteIt(t *testing.T) {
 	t.Parallel()
 	hub := sharedHub(t)
 	spec := `{"text": "` + strings.Repeat("x", 10_000) + `", "list": [` + strings.Repeat("1,", 300) + `1]}`
-	for _, costly := range []struct{ expression, says string }{
-		{"self.spec.list.all(a, self.spec.list.all(b, self.spec.list.all(c, self.spec.list.all(d, a == d))))", "cost limit exceeded"},
-		{`self.spec.text.replace("x", self.spec.text) != ""`, "more than 16 MiB of text"},
+	for _, costly := range []struct {
+		expression, says string
+		// foreseen is set if Kubernetes' estimate refuses a definition that has it.
+		foreseen bool
+	}{
+		{"self.spec.list.all(a, self.spec.list.all(b, self.spec.list.all(c, self.spec.list.all(d, a == d))))", "cost limit exceeded", true},
+		{`self.spec.text.replace("x", self.spec.text) != ""`, "more than 16 MiB of text", false},
 	} {
 		defining := newWorkspace(t, hub)
 		schema := `{type: object, x-kubernetes-validations: [{rule: '` + costly.expression + `'}],
 			properties: {spec: {type: object, properties: {text: {type: string}, list: {type: array, items: {type: integer}}}}}}`
-		awaitRefusal(t, defining, definitionsPath, widgetsWith(schema), "exceeds budget")
+		if costly.foreseen {
+			awaitRefusal(t, defining, definitionsPath, widgetsWith(schema), "exceeds budget")
+		} else {
+			create(t, defining, definitionsPath, widgetsWith(schema))
+			awaitRefusal(t, defining, widgetsPath, widget("x", spec), costly.says)
+		}
 
 		policed := newWorkspace(t, hub)
 		const policies = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"

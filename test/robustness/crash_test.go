@@ -64,7 +64,7 @@ func (wr *writer) write(ctx context.Context, w *client.Workspace) error {
 		}
 	}
 	if wr.latest != absent {
-		request.Body(fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"labels": {"written": "yes"}}, "data": {"value": "%d"}}`, wr.latest))
+		request.Body(fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": %q, "labels": {"written": "yes"}}, "data": {"value": "%d"}}`, wr.doubted, wr.latest))
 	}
 	err := request.AbsPath(configMapsPath, wr.doubted).MaxRetries(0).Do(ctx).Error()
 	if err == nil {

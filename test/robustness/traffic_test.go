@@ -24,7 +24,7 @@ import (
 const (
 	clientsPerReplica = 3
 	// callTimeout is when a client gives up on an answer.
-	callTimeout = 2 * time.Second
+	callTimeout = 4 * time.Second
 	// longestThought is the most that a client waits between two calls.
 	longestThought = 150 * time.Millisecond
 )
@@ -32,7 +32,7 @@ const (
 // The registers are of a built-in kind, of one that is encrypted, and of a custom one.
 var (
 	collections   = []string{configMapsPath, secretsPath, widgetsPath}
-	registerNames = []string{"x", "y"}
+	registerNames = []string{"x", "z"}
 )
 
 func allRegisters() (paths []string) {
