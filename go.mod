@@ -20,6 +20,7 @@ require (
 	github.com/aws/smithy-go v1.28.11
 	github.com/coder/websocket v1.8.16
 	github.com/coreos/go-oidc v2.5.0+incompatible
+	github.com/creack/pty v1.1.18
 	github.com/emicklei/go-restful/v3 v3.13.0
 	github.com/go-logr/logr v1.4.4
 	github.com/golang-jwt/jwt/v5 v5.3.1

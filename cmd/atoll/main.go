@@ -10,6 +10,8 @@ import (
 	"github.com/atoll-dev/atoll/internal/cli/serve"
 )
 
+//go:generate sh -c "go run . reference > ../../docs/reference/cli.md"
+
 func main() {
 	os.Exit(cli.Main(serve.NewCommand(), restore.NewCommand(), demo.NewCommand()))
 }
