@@ -102,7 +102,7 @@ func TestCostlyCELIsRefusedOrCutShortWhereverATenantCanWriteIt(t *testing.T) {
 		awaitRefusal(t, policed, widgetsPath, widget("x", spec), costly.says)
 
 		judging, member := newWorkspace(t, hub), newWorkspace(t, hub)
-		joinMember(t, judging, "eu", member)
+		joinByProxy(t, judging, member, "eu", "", nil)
 		create(t, judging, definitionsPath, widgetsWith(anySchema))
 		create(t, member, definitionsPath, widgetsWith(anySchema))
 		create(t, judging, fleetPath+"/healthrules", `{apiVersion: fleet.atoll.dev/v1alpha1, kind: HealthRule, metadata: {name: costly},

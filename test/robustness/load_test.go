@@ -56,7 +56,7 @@ func TestWorkspacesDefinitionsAndMembersLeaveNoGoroutineBehind(t *testing.T) {
 	churn(int64(before.Goroutines/10) + 5)
 	eventually(t, func() error {
 		after, err := load.ReadRemains(t.Context(), hub)
-		if t.Log(before, after); err == nil && after.Goroutines > 1.1*before.Goroutines {
+		if err == nil && after.Goroutines > 1.1*before.Goroutines {
 			err = fmt.Errorf("%v goroutines have become %v", before.Goroutines, after.Goroutines)
 		}
 		return err

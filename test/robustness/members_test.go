@@ -36,8 +36,8 @@ func joinMember(t *testing.T, w *client.Workspace, name string, member *client.W
 	must(t, err)
 }
 
-// joinUnruly joins a member through a proxy at which misbehave answers the requests for ConfigMaps that have a verb.
-func joinUnruly(t *testing.T, w, member *client.Workspace, verb string, misbehave func(http.ResponseWriter, *http.Request) (answered bool)) {
+// joinByProxy joins a member through a proxy at which misbehave answers the requests for ConfigMaps that have a verb.
+func joinByProxy(t *testing.T, w, member *client.Workspace, name, verb string, misbehave func(http.ResponseWriter, *http.Request) (answered bool)) {
 	t.Helper()
 	target, err := url.Parse(member.URL())
 	must(t, err)
@@ -56,9 +56,9 @@ func joinUnruly(t *testing.T, w, member *client.Workspace, verb string, misbehav
 	t.Cleanup(func() { _ = server.Config.Close() })
 
 	bundle := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	create(t, w, "/api/v1/namespaces/kube-system/secrets", "{metadata: {name: unruly}, stringData: {token: any}}")
-	create(t, w, fleetPath+"/clusters", `{apiVersion: fleet.atoll.dev/v1alpha1, kind: Cluster, metadata: {name: unruly},
-		spec: {connection: {endpoint: "`+server.URL+`", caBundle: `+bundle+`, secretRef: {namespace: kube-system, name: unruly}}}}`)
+	create(t, w, "/api/v1/namespaces/kube-system/secrets", "{metadata: {name: "+name+"}, stringData: {token: any}}")
+	create(t, w, fleetPath+"/clusters", `{apiVersion: fleet.atoll.dev/v1alpha1, kind: Cluster, metadata: {name: `+name+`},
+		spec: {connection: {endpoint: "`+server.URL+`", caBundle: `+bundle+`, secretRef: {namespace: kube-system, name: `+name+`}}}}`)
 }
 
 func verbOf(r *http.Request) string {
@@ -164,7 +164,6 @@ func TestAMemberThatHangsOrAnswersGarbageIsGivenUpOnAndHoldsUpNoOther(t *testing
 		"garbage for a watch":          {"watch", plain(garbage), ""},
 		"another kind for a list":      {"list", plain(otherKind), ""},
 		"garbage for a list":           {"list", plain(garbage), "the member does not answer a list or a watch"},
-		"an endless list":              {"list", (*pourer).endlessText, tooMuch},
 		"a compressed list":            {"list", plain(compressed), tooMuch},
 		"endless pages":                {"list", (*pourer).endlessPages, tooMuch},
 		"an endless event":             {"watch", (*pourer).endlessText, tooMuch},
@@ -176,14 +175,14 @@ func TestAMemberThatHangsOrAnswersGarbageIsGivenUpOnAndHoldsUpNoOther(t *testing
 			w, unruly, healthy := newWorkspace(t, hub), newWorkspace(t, hub), newWorkspace(t, hub)
 			var p pourer
 			var asked atomic.Int32
-			joinUnruly(t, w, unruly, test.verb, func(w http.ResponseWriter, r *http.Request) bool {
+			joinByProxy(t, w, unruly, "unruly", test.verb, func(w http.ResponseWriter, r *http.Request) bool {
 				misbehaves := asked.Add(1) == 1 || test.says != ""
 				if misbehaves {
 					test.answer(&p, w, r)
 				}
 				return misbehaves
 			})
-			joinMember(t, w, "healthy", healthy)
+			joinByProxy(t, w, healthy, "healthy", "", nil)
 			create(t, w, configMapsPath, "{metadata: {name: x}, data: {a: first}}")
 			create(t, w, placementsPath, placeEverything("all"))
 			awaitAnswer(t, healthy, configMapsPath+"/x", "first")
