@@ -156,7 +156,8 @@ func TestAnExternalEtcdThatIsDownGives503AndNever404(t *testing.T) {
 	code, _ := s.request(http.MethodGet, "/clusters/root:shop/api/v1/namespaces/default/configmaps/kept", "")
 	equal(t, "a read", code, http.StatusServiceUnavailable)
 	code, _ = s.request(http.MethodGet, "/readyz", "")
-	equal(t, "readiness", code, http.StatusInternalServerError)
+	// It is 500 until the lease has run out, and then 503.
+	equal(t, "readiness fails", code >= http.StatusInternalServerError, true)
 
 	must(t, etcd.Start(t.Context()))
 	s.await("configmap/kept", "get", "configmap/kept", "-o", "name")

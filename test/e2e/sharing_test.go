@@ -314,7 +314,7 @@ func TestAProvidersWebhooksAndPoliciesGovernItsKindsAlone(t *testing.T) {
 		hooksService,
 		western.Replace(policyYAML("Validating", `validations: [{expression: "object.spec.name != 'bad' || 'lawless' in namespaceObject.metadata.labels",
 			messageExpression: "'no outlaws in ' + object.metadata.annotations['kcp.io/cluster']"}]`, "validationActions: [Deny]")),
-		western.Replace(policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{annotations: {'hat': 'white', 'for': object.metadata.annotations['kcp.io/cluster']}}}"}}]`, "")),
+		western.Replace(policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{annotations: {'hat': 'white', 'for': string(object.metadata.annotations['kcp.io/cluster'])}}}"}}]`, "")),
 		webhookYAML("Mutating", h.behindService("/label"), "*", ""),
 	))
 	s.apply(western.Replace(policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{annotations: {'kcp.io/cluster': 'forged'}}}"}}]`, "")))
