@@ -45,6 +45,8 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	// Thousands of short commands would spend a third of their time collecting garbage.
+	theRig.MoreEnv = []string{"GOGC=300"}
 	code := m.Run()
 	if err := theRig.Close(); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -24,6 +24,8 @@ type Rig struct {
 	Programs Programs
 	// Dir holds the servers' data and logs.
 	Dir string
+	// MoreEnv is added to the environment of every program. It must be set before any starts.
+	MoreEnv []string
 
 	mu      sync.Mutex
 	ports   map[int]bool
@@ -74,7 +76,7 @@ func (r *Rig) Command(ctx context.Context, program, kubeconfig string, args ...s
 // Env returns the whole environment of a program that uses kubeconfig. Nothing of the user's own
 // configuration, credentials or proxies is in it.
 func (r *Rig) Env(kubeconfig string) []string {
-	return []string{"KUBECONFIG=" + kubeconfig, "HOME=" + r.Dir, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}
+	return append([]string{"KUBECONFIG=" + kubeconfig, "HOME=" + r.Dir, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, r.MoreEnv...)
 }
 
 // FreeAddress returns a loopback host:port on which nothing listens. The port lies below the range that
