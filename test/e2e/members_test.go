@@ -90,7 +90,7 @@ func TestKubectlReachesAMemberThroughTheHubWithTheCallersRightsInTheWorkspace(t 
 	eu.tryKubectl("get", "pods", "-n", "kube-system").fails(t, `User "developer" cannot list`)
 	eu.tryKubectl("delete", "configmap", "only-eu").fails(t, `User "developer" cannot delete`)
 	eu.tryKubectl("get", "secrets", "--as=admin", "--as-group=system:masters").fails(t, "impersonate")
-	workspace.as(outsider).tryKubectl("get", "--raw", rawPath(workspace, "eu-1", "/version")).fails(t, "access denied")
+	workspace.as(outsider).tryKubectl("get", "--raw", fleetv1.ProxyPath("eu-1")+"/version").fails(t, "access denied")
 	viewer.tryAtoll("cluster", "kubeconfig", "mars").fails(t, "has no cluster mars")
 
 	p.kubectl("create", "rolebinding", "owner", "--clusterrole=admin", "--user="+developer)
@@ -109,7 +109,7 @@ func TestKubectlReachesAMemberThroughTheHubWithTheCallersRightsInTheWorkspace(t 
 	partly := viewer.tryAtoll("get", "cm/both")
 	partly.fails(t, "cluster down: cannot reach", "1 of 3 clusters")
 	equal(t, "the others", withoutAges(partly.stdout), "CLUSTER NAME DATA\neu-1 both 1\nus-1 both 1")
-	viewer.tryKubectl("get", "--raw", rawPath(workspace, "down", "/api/v1/namespaces/"+namespace+"/configmaps/both")).fails(t, "ServiceUnavailable")
+	viewer.tryKubectl("get", "--raw", fleetv1.ProxyPath("down")+"/api/v1/namespaces/"+namespace+"/configmaps/both").fails(t, "ServiceUnavailable")
 }
 
 // withoutAges returns a table without its last column, and with one space between the others.
@@ -164,7 +164,8 @@ func lookedIntoByATeam(t *testing.T, member *rig.Member, node *kubelet) {
 	proxied.tryKubectl("get", "secrets", "-n", "kube-system").fails(t, "does not have the namespace kube-system")
 	proxied.tryKubectl("get", "pods", "-A").fails(t, "has only the namespaces blue-a, blue-b")
 	proxied.tryKubectl("create", "namespace", "blue-c").fails(t, name, "cannot create")
-	equal(t, "whether /api tells the address", strings.Contains(proxied.kubectl("get", "--raw", rawPath(team, j.name, "/api")), "127.0.0.1"), false)
+	contains(t, j.onProxy(j.name).kubectl("get", "--raw", "/api"), "127.0.0.1")
+	equal(t, "whether /api tells the team the address", strings.Contains(proxied.kubectl("get", "--raw", "/api"), "127.0.0.1"), false)
 	equal(t, "atoll get -A", withoutAges(dev.atoll("get", "cm", "-A")),
 		fmt.Sprintf("CLUSTER NAMESPACE NAME DATA\n%s blue-a note 1\n%[1]s blue-b note 1", j.name))
 	equal(t, "atoll get in a namespace that is not there", dev.atoll("get", "cm", "-n", "default"), "")
@@ -194,9 +195,4 @@ func lookedIntoAfterALimitedJoin(t *testing.T, member *rig.Member, node *kubelet
 	logs.says("held-2 started")
 	j.patch("cluster/"+j.name, `{"spec": {"namespaces": ["held-a"]}}`, "--type=merge")
 	logs.ends()
-}
-
-// rawPath returns what "kubectl get --raw" takes for a path on a member.
-func rawPath(workspace *shell, cluster, path string) string {
-	return "/clusters/" + workspace.path + fleetv1.ProxyPath(cluster) + path
 }
