@@ -138,7 +138,7 @@ func TestThe2018KindsArriveInAnyOrderAndADeletedTemplateLeavesItsCopies(t *testi
 	p.kubectl("delete", templates, "foreground", "--cascade=foreground")
 	options := filepath.Join(t.TempDir(), "options.json")
 	must(t, os.WriteFile(options, []byte(`{"orphanDependents": false}`), 0o600))
-	p.kubectl("delete", "--raw", "/clusters/"+p.path+"/apis/"+legacy+"/namespaces/"+p.namespace+"/federatedconfigmaps/raw", "-f", options)
+	p.kubectl("delete", "--raw", "/apis/"+legacy+"/namespaces/"+p.namespace+"/federatedconfigmaps/raw", "-f", options)
 	p.eu.awaitGone("configmap/foreground", "configmap/raw")
 	p.eu.awaitField("configmap/settings", ".data.a} {.metadata.labels", "one")
 

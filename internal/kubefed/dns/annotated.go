@@ -23,7 +23,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// placesAnnotation on a DNSEndpoint holds the members' places, so that one which is down keeps its names.
+// placesAnnotation on a DNSEndpoint holds the members and their places, so that one which is down keeps its names.
 const placesAnnotation = "fleet.atoll.dev/places"
 
 // annotation returns one of external-dns's, under its present prefix or its earlier one.
@@ -67,7 +67,11 @@ func (c *controller) publishPlain(pass *reconcile.Pass, kind member.Kind, at rec
 	key.Name = strings.ToLower(kind.Kind) + "-" + at.Name
 	o := c.outputOf(pass, kinds.DNSEndpoints, key, meta, kind.GroupVersionKind)
 	existing, taken := o.own(pass)
-	clusters, placed := c.clustersWith(pass, delivery.Subject{Workspace: at.Workspace, Object: delivery.ObjectID{GroupKind: kind.GroupKind(), Namespace: at.Namespace, Name: at.Name}})
+	s := &survey{controller: c, pass: pass, asker: at, kind: kind}
+	if existing != nil {
+		_ = json.Unmarshal([]byte(existing.Annotations[placesAnnotation]), &s.lastPlaces) // Without them, only names are lost.
+	}
+	clusters, placed := s.clustersWithCopies()
 	if !placed || annotation(meta, "hostname") == "" {
 		if existing == nil {
 			return nil
@@ -82,10 +86,6 @@ func (c *controller) publishPlain(pass *reconcile.Pass, kind member.Kind, at rec
 		return c.warn(pass, o, err)
 	}
 
-	s := &survey{controller: c, pass: pass, asker: at, kind: kind}
-	if existing != nil {
-		_ = json.Unmarshal([]byte(existing.Annotations[placesAnnotation]), &s.lastPlaces) // Without them, only names are lost.
-	}
 	sites := s.sites(clusters)
 	if s.looking || s.doubting || !s.reached && len(clusters) > 0 {
 		return nil
@@ -101,29 +101,36 @@ func (c *controller) publishPlain(pass *reconcile.Pass, kind member.Kind, at rec
 	return err
 }
 
-// clustersWith returns those on which an object of that name is, or will be, its copy, and whether it is placed on any.
-// A copy that stays because its placement is suspended or has a mistake still counts.
-func (c *controller) clustersWith(pass *reconcile.Pass, object delivery.Subject) (clusters []store.Key, placed bool) {
-	reports := c.Delivery.ReportsOf(pass, object)
-	for _, report := range reports {
-		if report.Observation.State != delivery.Conflict {
-			clusters = append(clusters, report.Key.Copy.Cluster)
+// clustersWithCopies returns those on which an object of the asker's name is, will be or may still be its copy, and
+// false if it is known to be placed no longer. A copy that stays because its placement is suspended or has a mistake counts.
+func (s *survey) clustersWithCopies() (clusters []store.Key, placed bool) {
+	object := delivery.ObjectID{GroupKind: s.kind.GroupKind(), Namespace: s.asker.Namespace, Name: s.asker.Name}
+	wanted := map[store.Key]delivery.State{}
+	for _, report := range s.Delivery.ReportsOf(s.pass, delivery.Subject{Workspace: s.asker.Workspace, Object: object}) {
+		wanted[report.Key.Copy.Cluster] = report.Observation.State
+	}
+	unseen := 0
+	for _, cluster := range clustersOf(s.pass, s.asker.Workspace) {
+		state, isWanted := wanted[cluster]
+		_, wasListed := s.lastPlaces[cluster.Name]
+		left, _ := s.Delivery.Leftover(s.pass, delivery.Copy{Cluster: cluster, Object: object})
+		switch {
+		case state == delivery.Conflict:
+			placed = true
+		case isWanted || left.Fate >= delivery.Withheld:
+			clusters, placed = append(clusters, cluster), true
+		case wasListed && s.Delivery.Unread(s.pass, cluster)[object.GroupKind] != nil:
+			m, _ := s.Members.Get(s.pass, cluster)
+			clusters, placed, unseen = append(clusters, cluster), placed || m.Problem == "", unseen+1
 		}
 	}
-	for _, cluster := range clustersOf(pass, object.Workspace) {
-		if left, is := c.Delivery.Leftover(pass, delivery.Copy{Cluster: cluster, Object: object.Object}); is && left.Fate >= delivery.Withheld {
-			clusters = append(clusters, cluster)
-		}
-	}
-	return clusters, len(reports)+len(clusters) > 0
+	return clusters, placed || unseen > 0 && unseen == len(s.lastPlaces)
 }
 
 func encodePlaces(sites []site) string {
 	places := map[string]topology.Place{}
 	for _, s := range sites {
-		if s.Region != "" {
-			places[s.cluster] = s.Place
-		}
+		places[s.cluster] = s.Place
 	}
 	encoded, _ := json.Marshal(places) // It holds only strings.
 	return string(encoded)
