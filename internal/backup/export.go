@@ -114,7 +114,7 @@ func (b *Backups) moving(workspace string) ([]*store.Object, error) {
 		}
 		objects = append(objects, object)
 		for _, reference := range metadata.GetOwnerReferences() {
-			if owner := b.defaultNamed(reference, object.Key); owner != nil {
+			if owner := b.ownerNamed(reference, object.Key); owner != nil && owner.Computed() {
 				owners[owner.Path()] = owner
 			}
 		}
@@ -122,12 +122,12 @@ func (b *Backups) moving(workspace string) ([]*store.Object, error) {
 	return slices.AppendSeq(objects, maps.Values(owners)), nil
 }
 
-// defaultNamed returns the unedited default that a dependent's reference names, or nil.
-func (b *Backups) defaultNamed(reference metav1.OwnerReference, dependent store.Key) *store.Object {
+// ownerNamed returns the built-in object that a dependent's reference names, or nil.
+func (b *Backups) ownerNamed(reference metav1.OwnerReference, dependent store.Key) *store.Object {
 	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind))
-	for _, namespace := range []string{"", dependent.Namespace} {
+	for _, namespace := range []string{dependent.Namespace, ""} {
 		key := store.Key{Workspace: dependent.Workspace, Namespace: namespace, Name: reference.Name}
-		if owner := b.runtime.Store().Get(store.ResourceOf(resource.GroupResource()), key); owner != nil && owner.Computed() {
+		if owner := b.runtime.Store().Get(store.ResourceOf(resource.GroupResource()), key); owner != nil {
 			return owner
 		}
 	}

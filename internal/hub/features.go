@@ -93,6 +93,7 @@ func addFeatures(api *server.Server, options server.Options, p *process) feature
 	w.addWorkloads()
 
 	w.addDelivery()
+	shared.RetainIdentities(w.delivery.Custodies)
 	w.addFleet()
 	w.addKubeFed()
 	w.addCredentials()

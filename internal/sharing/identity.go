@@ -1,6 +1,7 @@
 package sharing
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,8 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	apis "github.com/atoll-dev/atoll/api/apis/v1alpha2"
+	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -81,4 +84,19 @@ func (s *Sharing) identify(pass *reconcile.Pass, workspace string, export *apis.
 	}
 	export.Status.IdentityHash = hash
 	return problem{}
+}
+
+// RetainIdentities keeps the Secrets that hold exports' identities from being delivered to members.
+func (s *Sharing) RetainIdentities(custodies *reconcile.Table[delivery.Subject, delivery.Custody]) {
+	bySecret := reconcile.NewStoredIndex(s.exports, func(key store.Key, export *apis.APIExport) []store.Key {
+		secret := cmp.Or(secretOf(export), &corev1.SecretReference{Namespace: apis.IdentityNamespace, Name: key.Name})
+		return []store.Key{{Workspace: key.Workspace, Namespace: secret.Namespace, Name: secret.Name}}
+	})
+	reconcile.Derive(s.runtime, "identity custody", reconcile.WorkspaceOf, func(pass *reconcile.Pass, key store.Key) error {
+		if bySecret.Has(pass, key) {
+			secret := delivery.ObjectID{GroupKind: schema.GroupKind{Kind: "Secret"}, Namespace: key.Namespace, Name: key.Name}
+			custodies.Put(pass, delivery.Subject{Workspace: key.Workspace, Object: secret}, delivery.Custody{Retained: "it holds the identity of an APIExport", Routine: true})
+		}
+		return nil
+	}, bySecret)
 }

@@ -117,7 +117,7 @@ func TestABackupMovesAHubToAnExternalEtcdWhereItWaitsToBeResumed(t *testing.T) {
 
 	// A configuration takes over from the hub's key, and is then needed.
 	must(t, hub.Stop())
-	config := writeFile(t, "encryption.yaml", `{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: [secrets, configmaps],
+	config := writeFile(t, "encryption.yaml", "---\n"+`{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: [secrets, configmaps],
 		providers: [{aescbc: {keys: [{name: ours, secret: `+base64.StdEncoding.EncodeToString(make([]byte, 32))+`}]}}]}]}`)
 	configured := ownHub(t, rig.HubOptions{Flags: []string{external, "--data-dir=" + hub.DataDir, "--encryption-provider-config=" + config}, Prepare: func(dir string) error {
 		return os.Symlink(hub.DataDir, dir)

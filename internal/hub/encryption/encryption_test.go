@@ -23,7 +23,7 @@ func TestSecretsAreUnderTheHubsKeyUnlessAConfigurationNamesThem(t *testing.T) {
 		var file string
 		if named != "" {
 			file = filepath.Join(t.TempDir(), "config")
-			config := `{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: ["` + named +
+			config := "---\n" + `{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: ["` + named +
 				`"], providers: [{aescbc: {keys: [{name: ours, secret: AAAAAAAAAAAAAAAAAAAAAA==}]}}]}]}`
 			if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
 				t.Fatal(err)

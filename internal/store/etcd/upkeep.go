@@ -102,13 +102,22 @@ func (e *Etcd) free(ctx context.Context, endpoint string, status *clientv3.Statu
 	if due := unused > max(status.DbSizeInUse, worthDefragmenting) || tight && unused > status.DbSize/20; !due || !e.disk.holds(status.DbSizeInUse) {
 		return status, nil
 	}
-	if _, err := e.Client.Defragment(ctx, endpoint); err != nil {
+	if err := e.defragment(ctx, endpoint); err != nil {
 		return status, fmt.Errorf("defragmenting: %w", err)
 	}
 	if after := e.status(ctx, endpoint); after != nil {
 		return after, nil
 	}
 	return status, nil
+}
+
+func (e *Etcd) defragment(ctx context.Context, endpoint string) error {
+	if e.Embedded() {
+		// The client in process lacks a part of etcd that this call needs, and would panic.
+		return e.server.Server.Defragment()
+	}
+	_, err := e.Client.Defragment(ctx, endpoint)
+	return err
 }
 
 func (e *Etcd) disarm(ctx context.Context) error {
