@@ -132,7 +132,7 @@ func TestAClusterThatWaitsKeepsItsRevisionWholeUntilItIsApproved(t *testing.T) {
 			t.Errorf("%s shows in:\n%s", secret, told)
 		}
 	}
-	p.tryKubectl("get", "--raw", "/clusters/"+p.path+"/apis/fleet.atoll.dev/v1alpha1/namespaces/"+p.namespace+"/secretsnapshots").fails(t, "NotFound")
+	p.tryKubectl("get", "--raw", "/apis/fleet.atoll.dev/v1alpha1/namespaces/"+p.namespace+"/secretsnapshots").fails(t, "NotFound")
 
 	editor.atoll("rollout", "undo", "app")
 	p.tryAtoll("rollout", "status", "app", "--watch").fails(t, "the workspace's objects are ahead of the fleet: developer undid revision 2")
