@@ -9,6 +9,7 @@ import (
 	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	"github.com/atoll-dev/atoll/internal/cli/apis"
 	"github.com/atoll-dev/atoll/internal/cli/ongoing"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 func newAPICommand(s *session) *cobra.Command {
@@ -79,21 +80,13 @@ func (c *apiExport) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.publication.DryRun {
-		return c.output.report(cmd.OutOrStdout(), export, "export %s would serve %s", export.Name, exported(export))
+		return c.output.report(cmd.OutOrStdout(), export, "export %s would serve %s", export.Name, orNone(view.ExportedResources(export)))
 	}
 	if claims := meta.FindStatusCondition(export.Status.Conditions, apisv1alpha2.ClaimsResolved); claims != nil && claims.Status != metav1.ConditionTrue {
 		cmd.PrintErrf("Warning: %s\n", claims.Message)
 	}
 	cmd.PrintErrf("Whoever has the verb \"bind\" on it can run: atoll api bind %s:%s\n", current.Path, export.Name)
-	return c.output.report(cmd.OutOrStdout(), export, "export %s serves %s", export.Name, exported(export))
-}
-
-func exported(export *apisv1alpha2.APIExport) string {
-	names := make([]string, len(export.Spec.Resources))
-	for i, r := range export.Spec.Resources {
-		names[i] = r.GroupResource().String()
-	}
-	return orNone(names)
+	return c.output.report(cmd.OutOrStdout(), export, "export %s serves %s", export.Name, orNone(view.ExportedResources(export)))
 }
 
 func orNone(names []string) string {

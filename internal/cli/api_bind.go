@@ -14,6 +14,7 @@ import (
 	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/apis"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 type apiBind struct {
@@ -62,7 +63,7 @@ func (c *apiBind) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.output.report(cmd.OutOrStdout(), binding, "apibinding %s serves %s; claims accepted: %s", binding.Name, boundResources(binding), acceptedClaims(binding))
+	return c.output.report(cmd.OutOrStdout(), binding, "apibinding %s serves %s; claims accepted: %s", binding.Name, orNone(view.BoundResources(binding)), view.AcceptedClaims(binding))
 }
 
 func (c *apiBind) decide(cmd *cobra.Command, binding *apisv1alpha2.APIBinding, open []apisv1alpha2.ExportedClaim) ([]apisv1alpha2.AcceptablePermissionClaim, error) {

@@ -12,8 +12,8 @@ import (
 
 	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
-	"github.com/atoll-dev/atoll/internal/cli/apis"
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 func newAPIListCommand(s *session) *cobra.Command {
@@ -83,7 +83,7 @@ func printTables(w io.Writer, tables [][][]string) error {
 func bindingRows(bindings []apisv1alpha2.APIBinding) [][]string {
 	rows := [][]string{{"BINDING", "EXPORT", "RESOURCES", "CLAIMS ACCEPTED", "STATUS"}}
 	for _, b := range bindings {
-		rows = append(rows, []string{b.Name, b.Spec.Reference.Export.String(), boundResources(&b), acceptedClaims(&b), trouble(b.Status.Conditions, "Bound")})
+		rows = append(rows, []string{b.Name, b.Spec.Reference.Export.String(), orNone(view.BoundResources(&b)), view.AcceptedClaims(&b), view.Standing(b.Status.Conditions, "Bound")})
 	}
 	return rows
 }
@@ -91,7 +91,7 @@ func bindingRows(bindings []apisv1alpha2.APIBinding) [][]string {
 func exportRows(exports []apisv1alpha2.APIExport, wide bool) [][]string {
 	rows := [][]string{{"EXPORT", "RESOURCES", "STATUS", "IDENTITY"}}
 	for _, e := range exports {
-		rows = append(rows, []string{e.Name, exported(&e), trouble(e.Status.Conditions, "Served"), e.Status.IdentityHash})
+		rows = append(rows, []string{e.Name, orNone(view.ExportedResources(&e)), view.Standing(e.Status.Conditions, "Served"), e.Status.IdentityHash})
 	}
 	if wide {
 		return rows
@@ -114,35 +114,10 @@ func consumerRows(cmd *cobra.Command, current *client.Workspace, export *apisv1a
 	}
 	var rows [][]string
 	for _, b := range bindings.Items {
-		// With a claim on bindings, the provider sees the consumer's others too.
-		if b.Status.IdentityHash == export.Status.IdentityHash && b.Spec.Reference.Export.Name == export.Name {
-			rows = append(rows, []string{b.Annotations[corev1alpha1.PathAnnotation], export.Name, acceptedClaims(&b), trouble(b.Status.Conditions, "Bound")})
+		if view.Binds(&b, export) {
+			rows = append(rows, []string{b.Annotations[corev1alpha1.PathAnnotation], export.Name, view.AcceptedClaims(&b), view.Standing(b.Status.Conditions, "Bound")})
 		}
 	}
 	slices.SortFunc(rows, slices.Compare)
 	return rows, nil
-}
-
-func boundResources(binding *apisv1alpha2.APIBinding) string {
-	names := make([]string, len(binding.Status.BoundResources))
-	for i, r := range binding.Status.BoundResources {
-		names[i] = r.GroupResource().String()
-	}
-	return orNone(names)
-}
-
-func acceptedClaims(binding *apisv1alpha2.APIBinding) string {
-	all := len(binding.Status.ExportPermissionClaims)
-	return fmt.Sprintf("%d of %d", all-len(apis.OpenClaims(binding)), all)
-}
-
-// trouble returns the message of the first condition that is false, or else fine.
-func trouble(conditions []metav1.Condition, fine string) string {
-	if len(conditions) == 0 {
-		return "Pending"
-	}
-	if i := slices.IndexFunc(conditions, func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue }); i >= 0 {
-		return conditions[i].Message
-	}
-	return fine
 }

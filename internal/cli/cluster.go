@@ -3,14 +3,15 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/printers"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 func newClusterCommand(s *session) *cobra.Command {
@@ -61,7 +62,7 @@ func newClusterListCommand(s *session) *cobra.Command {
 		if err := printTable(cmd.OutOrStdout(), clusterRows(list.Items, out.wide())); err != nil {
 			return err
 		}
-		for _, trouble := range clusterTroubles(list.Items) {
+		for _, trouble := range view.ClusterTroubles(list.Items...) {
 			cmd.PrintErrln(printers.EscapeTerminal(trouble))
 		}
 		return nil
@@ -72,8 +73,9 @@ func newClusterListCommand(s *session) *cobra.Command {
 func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {
 	rows := [][]string{{"NAME", "STATUS", "VERSION", "ENDPOINT", "LABELS", "AGE", "ID"}}
 	for _, c := range clusters {
+		state := strings.Join(append([]string{view.ClusterState(c)}, view.ClusterMarks(c)...), ",")
 		rows = append(rows, []string{
-			c.Name, clusterState(c) + clusterMarks(c), cmp.Or(c.Status.KubernetesVersion, "<unknown>"), clusterEndpoint(c),
+			c.Name, state, cmp.Or(c.Status.KubernetesVersion, "<unknown>"), view.ClusterEndpoint(c),
 			labels.FormatLabels(c.Labels), age(c.CreationTimestamp), cmp.Or(c.Status.ID, "<unknown>"),
 		})
 	}
@@ -81,53 +83,4 @@ func clusterRows(clusters []fleetv1.Cluster, wide bool) [][]string {
 		return firstColumns(rows, 6)
 	}
 	return rows
-}
-
-func clusterEndpoint(cluster fleetv1.Cluster) string {
-	if cluster.Spec.Agent != nil {
-		return "<agent>"
-	}
-	if cluster.Spec.GrantedBy != "" {
-		return "<granted by " + cluster.Spec.GrantedBy + ">"
-	}
-	return cluster.Spec.Connection.Endpoint
-}
-
-func clusterState(cluster fleetv1.Cluster) string {
-	switch ready := meta.FindStatusCondition(cluster.Status.Conditions, fleetv1.ClusterReady); {
-	case cluster.Leaving():
-		return "Leaving"
-	case ready == nil || ready.ObservedGeneration != cluster.Generation:
-		return "Connecting"
-	case ready.Status == metav1.ConditionTrue:
-		return "Ready"
-	default:
-		return ready.Reason
-	}
-}
-
-// clusterMarks returns what an admin has done to a cluster, each after a comma.
-func clusterMarks(cluster fleetv1.Cluster) (marks string) {
-	if hasTaint(&cluster, fleetv1.DrainTaint) {
-		marks = ",Drained"
-	} else if hasTaint(&cluster, fleetv1.CordonTaint) {
-		marks = ",Cordoned"
-	}
-	if cluster.Spec.Paused {
-		marks += ",Paused"
-	}
-	return marks
-}
-
-// clusterTroubles returns the messages of the conditions that need someone's attention.
-func clusterTroubles(clusters []fleetv1.Cluster) []string {
-	var messages []string
-	for _, cluster := range clusters {
-		for _, condition := range cluster.Status.Conditions {
-			if condition.Reason != fleetv1.ReasonReachable && condition.ObservedGeneration == cluster.Generation {
-				messages = append(messages, condition.Message)
-			}
-		}
-	}
-	return messages
 }

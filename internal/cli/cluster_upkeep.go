@@ -15,6 +15,7 @@ import (
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/cli/status"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 // upkeep is a command that edits a Cluster's taints or its pause.
@@ -76,13 +77,9 @@ func cordon(cluster *fleetv1.Cluster) {
 }
 
 func addTaint(cluster *fleetv1.Cluster, key string, effect fleetv1.TaintEffect) {
-	if !hasTaint(cluster, key) {
+	if !view.HasTaint(cluster, key) {
 		cluster.Spec.Taints = append(cluster.Spec.Taints, fleetv1.Taint{Key: key, Effect: effect})
 	}
-}
-
-func hasTaint(cluster *fleetv1.Cluster, key string) bool {
-	return slices.ContainsFunc(cluster.Spec.Taints, func(t fleetv1.Taint) bool { return t.Key == key })
 }
 
 func (u upkeep) command(s *session) *cobra.Command {

@@ -15,6 +15,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/cli/credentials"
 	"github.com/atoll-dev/atoll/internal/cli/ongoing"
 	"github.com/atoll-dev/atoll/internal/credentials/report"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 func newCredentialsCommand(s *session) *cobra.Command {
@@ -76,7 +77,7 @@ It covers the whole workspace, unless -n or the context names a namespace.`,
 			return err
 		}
 		for _, i := range identities {
-			if trouble := credentials.Trouble(i); trouble != "" && (i.State != report.Ignored || out.wide()) {
+			if trouble := view.IdentityTrouble(i); trouble != "" && (i.State != report.Ignored || out.wide()) {
 				cmd.PrintErrf("%s: %s\n", credentials.Describe(i), printers.EscapeTerminal(trouble))
 			}
 		}
@@ -89,10 +90,7 @@ func identityRows(identities []report.Identity, wide bool) [][]string {
 	const none = "<none>"
 	rows := [][]string{{"NAMESPACE", "REQUEST", "CLUSTER", "STATUS", "ACCOUNT", "MODE", "KEY AGE", "SECRET", "IDENTITY"}}
 	for _, i := range identities {
-		state, keyAge := string(i.State), none
-		if i.Rotating && i.State == report.Provisioned {
-			state = "Rotating"
-		}
+		state, keyAge := view.IdentityState(i), none
 		if !i.KeyCreated.IsZero() {
 			keyAge = age(metav1.NewTime(i.KeyCreated))
 		}

@@ -61,6 +61,7 @@ func newRoot(extra []*cobra.Command) *cobra.Command {
 		newGetCommand(s),
 		newLogsCommand(s),
 		newStatusCommand(s),
+		newConsoleCommand(s),
 		newWhyCommand(s),
 		newDiffCommand(s),
 		newRolloutCommand(s),

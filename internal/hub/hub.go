@@ -144,17 +144,18 @@ func (p *process) serve(ctx context.Context, started func()) error {
 	if err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	var controllers sync.WaitGroup
+	defer controllers.Wait()
+	defer stop(nil)
 	features := addFeatures(api, options, p)
+	features.extensions.Console = p.console(ctx, self)
 	if self.Handler, err = api.Extend(features.extensions); err != nil {
 		return err
 	}
 	if !persist(ctx, "Could not create the root workspace", func() error { return features.tenancy.CreateRoot(ctx) }) {
 		return ctx.Err()
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	var controllers sync.WaitGroup
-	defer controllers.Wait()
-	defer stop(nil)
 	controllers.Go(func() {
 		options.Runtime.Run(ctx)
 		// The next leader need not wait for the requests that are under way here.

@@ -55,7 +55,7 @@ func (s *Server) genericConfig(admit admission.Interface, dispatch *dispatcher) 
 	config.BuildHandlerChainFunc = func(builtIn http.Handler, c *genericserver.Config) http.Handler {
 		dispatch.builtIn = builtIn
 		limited := &limiter{next: dispatch, store: s.options.Runtime.Store(), turns: fair.New()}
-		return s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(s.withFallback(limited)), c))
+		return s.withConsole(s.withWorkspace(genericserver.DefaultBuildHandlerChain(s.withVisit(s.withFallback(limited)), c)))
 	}
 	config.MaxRequestsInFlight, config.MaxMutatingRequestsInFlight = 0, 0
 	config.ReadyzChecks = append(config.ReadyzChecks, healthz.NamedCheck("etcd", s.checkEtcd))

@@ -89,6 +89,8 @@ type Extensions struct {
 	Convert   custom.Converter
 	Forward   Forward
 	ForLeader ForLeader
+	// Console serves its own path, before any workspace is found or anyone is authenticated.
+	Console http.Handler
 }
 
 // Forward returns the handler of a group version that another server serves in the context's workspace, or nil.
@@ -112,6 +114,7 @@ type Server struct {
 	certificates authenticator.Request
 	requestInfo  request.RequestInfoResolver
 	forLeader    ForLeader
+	console      http.Handler
 	services     map[string]virtual.Service
 	generic      *genericserver.GenericAPIServer
 }
@@ -154,7 +157,7 @@ func New(options Options) (*Server, error) {
 // Extend completes the server, and returns its handler.
 func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 	s.services, s.fallbacks, s.forLeader = extensions.Services, extensions.Fallbacks, extensions.ForLeader
-	s.proxies, s.publicRoutes = extensions.Proxies, http.NewServeMux()
+	s.proxies, s.publicRoutes, s.console = extensions.Proxies, http.NewServeMux(), extensions.Console
 	dispatch := &dispatcher{routes: http.NewServeMux(), login: s.serveLogin, forward: extensions.Forward, proxies: extensions.Proxies}
 	dispatch.routes.HandleFunc("GET "+authn.IssuerConfigurationPath, s.Accounts.ServeIssuer)
 	dispatch.routes.HandleFunc("GET "+authn.IssuerKeysPath, s.Accounts.ServeIssuer)

@@ -31,6 +31,8 @@ func TestTheDemosCommandsWorkAndCtrlCLeavesNothing(t *testing.T) {
 	contains(t, words(said), "canary 1/1 1/1 done eu-1 europe 1/1 1/1 done eu-2 (rest) 1/1 1/1 done us-1",
 		"ahead of the fleet", "canary 1/1 0/1 halted eu-1 europe 0/1 0/1 waiting eu-2 (rest) 0/1 0/1 waiting us-1")
 
+	contains(t, said, "/console/link#")
+
 	bin := t.TempDir()
 	must(t, os.Symlink(theRig.Programs.Kubectl, filepath.Join(bin, "kubectl")))
 	pasted := exec.CommandContext(t.Context(), "sh", "-e", "-c", strings.Join(commands, "\n"))

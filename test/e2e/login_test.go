@@ -124,6 +124,14 @@ func TestLoginGivesANewTeammateAKubeconfigThatRenewsItsToken(t *testing.T) {
 	p.signIn(newcomer, hub.URL+"/clusters/root:shop", ca, "--device", "--context=remote")
 	newcomer.kubectl("get", "configmap/hello", "--context=remote")
 
+	// The console signs in at the same provider, returns to the page that was asked for, and renews the token once.
+	browser := newVisitor(t, hub, p.ca)
+	contains(t, browser.read(shop.page("")), "Sign in with your identity provider")
+	contains(t, browser.send("callback?code=granted&state=", nil, http.StatusBadRequest), "did not start that sign-in")
+	contains(t, browser.read("oidc?next=/console/"+shop.page("objects/core/v1/configmaps/default/hello")), "sso:newcomer", "name: hello")
+	contains(t, browser.read(""), "You may enter 2 workspaces")
+	equal(t, "renewals", p.refreshes.Load(), 2)
+
 	shop.tryAtoll("login", hub.URL, ca, "--context=atoll").fails(t, `already has an entry named "atoll"`)
 
 	plain := sharedHub(t)

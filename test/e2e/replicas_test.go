@@ -44,6 +44,9 @@ func TestAnyReplicaServesAllAndTheNextTakesOverFromAPausedOrStoppedLeader(t *tes
 	// The follower relays as the caller, and nobody else can pass for a replica.
 	namespace := second.placedNote()
 	contains(t, second.atoll("why", "-n", namespace, "configmap/note"), "eu-1")
+	browser := newVisitor(t, second.hub)
+	browser.openLink(strings.Replace(first.atoll("console"), first.hub.URL, second.hub.URL, 1), http.StatusOK)
+	contains(t, browser.read(second.page("")), "1 Ready", "eu-1")
 	second.kubectl("create", "rolebinding", "enter", "--clusterrole=view", "--user="+developer)
 	second.as(developer).tryKubectl("create", "service", "clusterip", "web", "--tcp=80").fails(t, `User "developer" cannot create`)
 	second.kubectl("create", "service", "clusterip", "web", "--tcp=80")

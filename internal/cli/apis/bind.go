@@ -15,6 +15,7 @@ import (
 
 	apisv1alpha2 "github.com/atoll-dev/atoll/api/apis/v1alpha2"
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 // ParseExport reads PATH:NAME, or the name of an export in the current workspace.
@@ -65,7 +66,7 @@ func complete(ctx context.Context, w *client.Workspace, wanted *apisv1alpha2.API
 	if condition := meta.FindStatusCondition(binding.Status.Conditions, apisv1alpha2.BindingUpToDate); condition.Status != metav1.ConditionTrue {
 		return nil, errors.New(condition.Message)
 	}
-	answers, err := decide(binding, OpenClaims(binding))
+	answers, err := decide(binding, view.OpenClaims(binding))
 	if err != nil || len(answers) == 0 {
 		return binding, err
 	}
@@ -87,16 +88,6 @@ func complete(ctx context.Context, w *client.Workspace, wanted *apisv1alpha2.API
 		return nil, err
 	}
 	return await(ctx, w, wanted.Name, isObserved)
-}
-
-// OpenClaims returns the export's claims that a binding has not accepted with all their verbs.
-func OpenClaims(binding *apisv1alpha2.APIBinding) []apisv1alpha2.ExportedClaim {
-	return slices.DeleteFunc(slices.Clone(binding.Status.ExportPermissionClaims), func(claim apisv1alpha2.ExportedClaim) bool {
-		return slices.ContainsFunc(binding.Spec.PermissionClaims, func(a apisv1alpha2.AcceptablePermissionClaim) bool {
-			return a.ClaimedResource == claim.ClaimedResource && a.State == apisv1alpha2.ClaimAccepted &&
-				!slices.ContainsFunc(claim.Verbs, func(verb string) bool { return !a.Allows(verb) })
-		})
-	})
 }
 
 func indexOf(binding *apisv1alpha2.APIBinding, resource apisv1alpha2.ClaimedResource) int {

@@ -63,8 +63,12 @@ func Connect(ctx context.Context, config *rest.Config) (*Workspace, error) {
 
 // At returns the workspace at path on the same hub, as the same user. It may not exist.
 func (w *Workspace) At(path string) (*Workspace, error) {
+	return w.at(path, w.hubURL+pathPrefix+path)
+}
+
+func (w *Workspace) at(path, server string) (*Workspace, error) {
 	other := &Workspace{Path: path, Config: rest.CopyConfig(w.Config), hubURL: w.hubURL, http: w.http, scheme: w.scheme}
-	other.Config.Host = w.hubURL + pathPrefix + path
+	other.Config.Host = server
 	var errs [2]error
 	other.Kube, errs[0] = kubernetes.NewForConfigAndClient(other.Config, w.http)
 	other.Dynamic, errs[1] = dynamic.NewForConfigAndClient(other.Config, w.http)

@@ -20,6 +20,7 @@ import (
 	credentialsv1 "github.com/atoll-dev/atoll/api/credentials/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/credentials/report"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 const pollEvery = 200 * time.Millisecond
@@ -107,7 +108,7 @@ func AwaitRotation(ctx context.Context, w *client.Workspace, namespace string, r
 		waiting = nil
 		for _, i := range Keyed(identities, requests...) {
 			if i.Rotating {
-				waiting = append(waiting, strings.TrimSuffix(fmt.Sprintf("\n  %s: %s", Describe(i), Trouble(i)), ": "))
+				waiting = append(waiting, strings.TrimSuffix(fmt.Sprintf("\n  %s: %s", Describe(i), view.IdentityTrouble(i)), ": "))
 			}
 		}
 		return len(waiting) == 0, err
@@ -124,9 +125,4 @@ func Describe(i report.Identity) string {
 		return i.Namespace + "/" + i.Request
 	}
 	return i.Namespace + "/" + i.Request + " on " + i.Cluster
-}
-
-// Trouble returns all that is said against an identity.
-func Trouble(i report.Identity) string {
-	return strings.Trim(i.Message+"; "+i.Upkeep, "; ")
 }

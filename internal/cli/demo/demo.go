@@ -67,5 +67,9 @@ func show(ctx context.Context, group *errgroup.Group, info hub.Info, dir string,
 	if err := rollOut(ctx, team, out, progress); err != nil {
 		return err
 	}
-	return invite(info, dir, out)
+	console, _, err := team.ConsoleLink(ctx)
+	if err != nil {
+		return err
+	}
+	return invite(info, dir, console, out)
 }

@@ -18,6 +18,11 @@ const invitation = `
 These three members are not real clusters: they are workspaces standing in as members. Their nodes
 are simulated: pods are scheduled and reported ready, but no container runs.
 
+See the fleet in the console. Your browser will warn of the hub's own certificate. This link works once, and
+"atoll console" prints another:
+
+  %s
+
 Try these next, in another terminal:
 
   export KUBECONFIG=%s PATH=%s:"$PATH"
@@ -41,7 +46,7 @@ The hub is at %s. Press Ctrl-C to stop it and remove its data.
 `
 
 // invite prints the commands to try, and makes what they need.
-func invite(info hub.Info, dir string, out io.Writer) error {
+func invite(info hub.Info, dir, console string, out io.Writer) error {
 	kubeconfig, bin := filepath.Join(dir, "kubeconfig"), filepath.Join(dir, "bin")
 	if err := writeKubeconfig(info, kubeconfig); err != nil {
 		return err
@@ -49,7 +54,7 @@ func invite(info hub.Info, dir string, out io.Writer) error {
 	if err := linkProgram(bin); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, invitation, shellescape.Quote(kubeconfig), shellescape.Quote(bin), info.URL)
+	_, err := fmt.Fprintf(out, invitation, console, shellescape.Quote(kubeconfig), shellescape.Quote(bin), info.URL)
 	return err
 }
 

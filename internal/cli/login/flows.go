@@ -22,12 +22,12 @@ import (
 const signInTimeout = 10 * time.Minute
 
 // browserFlow is the authorization code flow with PKCE, whose answer comes back to a loopback port.
-func (p *provider) browserFlow(ctx context.Context, port int, prompt io.Writer) (*oauth2.Token, error) {
+func browserFlow(ctx context.Context, config oauth2.Config, port int, prompt io.Writer) (*oauth2.Token, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		return nil, err
 	}
-	config, state, verifier := p.config, rand.Text(), oauth2.GenerateVerifier()
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	config.RedirectURL = "http://" + listener.Addr().String() + "/callback"
 	answers := make(chan url.Values, 1)
 	server := &http.Server{Handler: callback(state, answers), ReadHeaderTimeout: requestTimeout}
@@ -70,14 +70,14 @@ func callback(state string, answers chan<- url.Values) http.HandlerFunc {
 	}
 }
 
-func (p *provider) deviceFlow(ctx context.Context, prompt io.Writer) (*oauth2.Token, error) {
-	if p.config.Endpoint.DeviceAuthURL == "" {
+func deviceFlow(ctx context.Context, config oauth2.Config, prompt io.Writer) (*oauth2.Token, error) {
+	if config.Endpoint.DeviceAuthURL == "" {
 		return nil, errors.New("the provider has no device flow; leave out --device")
 	}
-	code, err := p.config.DeviceAuth(ctx)
+	code, err := config.DeviceAuth(ctx)
 	if err != nil {
 		return nil, err
 	}
 	fmt.Fprintf(prompt, "In a browser on any machine, go to %q and enter the code %q.\n", code.VerificationURI, code.UserCode)
-	return p.config.DeviceAccessToken(ctx, code)
+	return config.DeviceAccessToken(ctx, code)
 }

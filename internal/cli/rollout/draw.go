@@ -11,48 +11,43 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/atoll-dev/atoll/internal/fleet/report"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 // The bounds of a view that is not wide.
 const (
 	maxLines = 10
-	maxNames = 6
 	maxValue = 60
 )
 
 // DrawStatus writes a rollout stage by stage. Times in it are points and not spans, so that it reads the
 // same until something happens.
 func DrawStatus(w io.Writer, status report.Rollout, wide bool) error {
-	var view strings.Builder
-	fmt.Fprintf(&view, "%s: %s\n", status.Placement, status.Message)
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s: %s\n", status.Placement, status.Message)
 	if pause := status.Pause; pause != nil {
-		fmt.Fprintf(&view, "  paused by %s at %s: %s\n", pause.By, pause.At.Local().Format(time.DateTime), cmp.Or(pause.Reason, "no reason given"))
+		fmt.Fprintf(&out, "  paused by %s at %s: %s\n", pause.By, pause.At.Local().Format(time.DateTime), cmp.Or(pause.Reason, "no reason given"))
 	}
 	var troubles []string
-	table := printers.GetNewTabWriter(&view)
+	table := printers.GetNewTabWriter(&out)
 	fmt.Fprintln(table, "\n  STAGE\tUPDATED\tREADY\tSTATE\tCLUSTERS")
 	for _, stage := range status.Stages {
 		var names []string
-		var updated, ready int
+		updated, ready := view.StageProgress(stage, status.Revision)
 		for _, cluster := range stage.Clusters {
 			names = append(names, cluster.Name)
 			if cluster.Lack != "" {
 				troubles = append(troubles, cluster.Name+": "+cluster.Lack)
-			}
-			if cluster.Revision != "" && cluster.Revision == status.Revision {
-				if updated++; cluster.Ready {
-					ready++
-				}
 			}
 		}
 		fmt.Fprintf(table, "  %s\t%d/%d\t%d/%[3]d\t%[5]s\t%s\n", stage.Name, updated, len(names), ready, stateOf(stage), list(names, wide))
 	}
 	_ = table.Flush() // A strings.Builder does not fail.
 	if len(troubles) > 0 {
-		view.WriteString("\n")
+		out.WriteString("\n")
 	}
-	writeLines(&view, troubles, wide)
-	return printers.WriteEscaped(w, view.String())
+	writeLines(&out, troubles, wide)
+	return printers.WriteEscaped(w, out.String())
 }
 
 func stateOf(stage report.Stage) string {
@@ -72,21 +67,21 @@ func stateOf(stage report.Stage) string {
 
 // DrawHistory writes what changed in each revision.
 func DrawHistory(w io.Writer, history report.History, wide bool) error {
-	var view strings.Builder
+	var out strings.Builder
 	for i, revision := range history.Revisions {
 		if i > 0 {
-			view.WriteString("\n")
+			out.WriteString("\n")
 		}
-		fmt.Fprintf(&view, "revision %d (%s), cut %s ago", revision.Number, revision.Name, duration.HumanDuration(time.Since(revision.Cut.Time)))
+		fmt.Fprintf(&out, "revision %d (%s), cut %s ago", revision.Number, revision.Name, duration.HumanDuration(time.Since(revision.Cut.Time)))
 		if revision.Completed {
-			view.WriteString(", completed")
+			out.WriteString(", completed")
 		}
 		if len(revision.Clusters) > 0 {
-			view.WriteString(", on " + list(revision.Clusters, wide))
+			out.WriteString(", on " + list(revision.Clusters, wide))
 		}
-		view.WriteString("\n")
+		out.WriteString("\n")
 		for _, approval := range revision.Approvals {
-			fmt.Fprintf(&view, "  approved for stage %s by %s at %s\n", approval.Stage, approval.By, approval.At.Local().Format(time.DateTime))
+			fmt.Fprintf(&out, "  approved for stage %s by %s at %s\n", approval.Stage, approval.By, approval.At.Local().Format(time.DateTime))
 		}
 		var lines []string
 		for _, change := range revision.Changes {
@@ -95,9 +90,9 @@ func DrawHistory(w io.Writer, history report.History, wide bool) error {
 				lines = append(lines, fmt.Sprintf("  %s: %s -> %s", field.Path, value(field.From, wide), value(field.To, wide)))
 			}
 		}
-		writeLines(&view, lines, wide)
+		writeLines(&out, lines, wide)
 	}
-	return printers.WriteEscaped(w, view.String())
+	return printers.WriteEscaped(w, out.String())
 }
 
 func value(text string, wide bool) string {
@@ -107,19 +102,19 @@ func value(text string, wide bool) string {
 	return cmp.Or(text, "(none)")
 }
 
-func writeLines(view *strings.Builder, lines []string, wide bool) {
+func writeLines(out *strings.Builder, lines []string, wide bool) {
 	for i, line := range lines {
 		if i == maxLines && !wide {
-			fmt.Fprintf(view, "  and %d more lines; -o wide shows all\n", len(lines)-i)
+			fmt.Fprintf(out, "  and %d more lines; -o wide shows all\n", len(lines)-i)
 			return
 		}
-		view.WriteString("  " + line + "\n")
+		out.WriteString("  " + line + "\n")
 	}
 }
 
 func list(names []string, wide bool) string {
-	if more := len(names) - maxNames; more > 0 && !wide {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), more)
+	if wide {
+		return cmp.Or(strings.Join(names, ", "), "none")
 	}
-	return cmp.Or(strings.Join(names, ", "), "none")
+	return cmp.Or(view.Names(names), "none")
 }

@@ -3,15 +3,12 @@ package status
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-	"sigs.k8s.io/yaml"
-
 	"github.com/atoll-dev/atoll/internal/cli/client"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
 // Diff asks the hub what a proposal would change on members.
@@ -54,16 +51,6 @@ func describeChange(change report.Change) (string, error) {
 	if change.After == nil {
 		return text, nil
 	}
-	diff := difflib.UnifiedDiff{Context: 3}
-	for side, object := range map[*[]string]map[string]any{&diff.A: change.Before, &diff.B: change.After} {
-		encoded, err := yaml.Marshal(object)
-		if err != nil {
-			return "", fmt.Errorf("showing %s: %w", change.Object, err)
-		}
-		if object != nil {
-			*side = difflib.SplitLines(strings.TrimSuffix(string(encoded), "\n"))
-		}
-	}
-	hunks, err := difflib.GetUnifiedDiffString(diff)
+	hunks, err := view.Hunks(change)
 	return text + "\n" + hunks, err
 }

@@ -7,19 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
+	"github.com/atoll-dev/atoll/internal/view"
 )
 
-// The bounds of a view that is not wide.
-const (
-	maxLines = 20
-	maxNames = 6
-)
+// maxLines bounds a view that is not wide.
+const maxLines = 20
 
 // canvas collects a view. Clusters of which the same is true share a line, unless it is wide.
 type canvas struct {
@@ -31,7 +26,7 @@ type canvas struct {
 func Draw(w io.Writer, status report.Status, wide bool) error {
 	c := &canvas{wide: wide}
 	placements := slices.Clone(status.Placements)
-	slices.SortStableFunc(placements, func(a, b report.Placement) int { return cmp.Compare(progressOf(a), progressOf(b)) })
+	slices.SortStableFunc(placements, func(a, b report.Placement) int { return cmp.Compare(view.ProgressOf(a), view.ProgressOf(b)) })
 	for _, placement := range placements {
 		c.placement(placement)
 	}
@@ -57,53 +52,19 @@ func DrawExplanation(w io.Writer, explanation report.Explanation) error {
 	return c.writeTo(w)
 }
 
-// progress is how far a Placement has come.
-type progress int
-
-const (
-	undelivered progress = iota
-	unknown
-	delivered
-	ready
-)
-
-func (p progress) String() string {
-	return [...]string{"not delivered", "not known to be delivered", "delivered, not ready", "delivered and ready"}[p]
-}
-
-func progressOf(placement report.Placement) progress {
-	switch conditions := placement.Object.Status.Conditions; {
-	case meta.IsStatusConditionTrue(conditions, fleetv1.PlacementReady):
-		return ready
-	case meta.IsStatusConditionTrue(conditions, fleetv1.PlacementDelivered):
-		return delivered
-	case meta.IsStatusConditionPresentAndEqual(conditions, fleetv1.PlacementDelivered, metav1.ConditionUnknown):
-		return unknown
-	default:
-		return undelivered
-	}
-}
-
 func (c *canvas) placement(placement report.Placement) {
-	c.heading(fmt.Sprintf("%s: %s", placement.Name(), progressOf(placement)))
+	c.heading(fmt.Sprintf("%s: %s", placement.Name(), view.ProgressOf(placement)))
 	c.findings(placement.Findings)
 	var rows [][]string
 	for _, cluster := range placement.Clusters {
-		objects, differs := placement.Wanted[cluster.Name]
-		if !differs {
-			objects = placement.Object.Status.SelectedObjects
-		}
+		objects := view.Wanted(placement, cluster.Name)
 		rows = append(rows, []string{cluster.Name, fmt.Sprintf("%d/%d", cluster.Delivered, objects), fmt.Sprintf("%d/%d", cluster.Ready, objects)})
 	}
 	c.table([]string{"CLUSTER", "DELIVERED", "READY"}, c.fold(rows))
 
 	rows = nil
 	for _, w := range placement.Workloads {
-		ready := fmt.Sprintf("%d/%d", w.Ready, w.Desired)
-		if w.Unseen > 0 {
-			ready += fmt.Sprintf(", and unknown on %d of the clusters", w.Unseen)
-		}
-		rows = append(rows, []string{w.Object, fmt.Sprintf("%d/%d", w.Updated, w.Desired), ready})
+		rows = append(rows, []string{w.Object, fmt.Sprintf("%d/%d", w.Updated, w.Desired), view.ReadyPods(w)})
 	}
 	c.table([]string{"PODS ON ALL CLUSTERS", "UP-TO-DATE", "READY"}, rows)
 }
@@ -145,28 +106,12 @@ func (c *canvas) table(header []string, rows [][]string) {
 	_ = table.Flush() // A strings.Builder does not fail.
 }
 
-// fold joins the rows that differ only in their first cell, a cluster's name.
+// fold joins the rows that differ only in their first cell, unless the view is wide.
 func (c *canvas) fold(rows [][]string) [][]string {
 	if c.wide {
 		return rows
 	}
-	var folded [][]string
-	clusters := map[string][]string{}
-	rest := func(row []string) string { return strings.Join(row[1:], "\t") }
-	for _, row := range rows {
-		if clusters[rest(row)] == nil {
-			folded = append(folded, row)
-		}
-		clusters[rest(row)] = append(clusters[rest(row)], row[0])
-	}
-	for _, row := range folded {
-		names := clusters[rest(row)]
-		row[0] = strings.Join(names[:min(len(names), maxNames)], ", ")
-		if more := len(names) - maxNames; more > 0 {
-			row[0] += fmt.Sprintf(" and %d more", more)
-		}
-	}
-	return folded
+	return view.Fold(rows)
 }
 
 // writeTo writes the view, in which a member's words cannot drive the terminal.

@@ -95,7 +95,7 @@ func (d *differ) compare(f *future, wanted map[delivery.Copy]*future) {
 	}
 	for c, want := range f.wants {
 		switch winner := wanted[c]; {
-		case !d.mayGet(c.Object):
+		case !d.covers(c):
 		case winner.wants[c].Hash() != want.Hash():
 			d.add(c, report.Change{Action: report.Blocked, Message: "has other content from the older " + winner.order.Name})
 		case want.Manifest == nil:
@@ -106,7 +106,7 @@ func (d *differ) compare(f *future, wanted map[delivery.Copy]*future) {
 	}
 	unsure := len(f.plan.mistakes)+len(f.plan.scope.mistakes) > 0
 	for c, sent := range unwanted {
-		if sent && wanted[c] == nil && !unsure && d.mayGet(c.Object) {
+		if sent && wanted[c] == nil && !unsure && d.covers(c) {
 			d.remove(f, c)
 		}
 	}
@@ -140,9 +140,10 @@ func (d *differ) addBacklog(wanted map[delivery.Copy]*future) bool {
 	return true
 }
 
-func (d *differ) mayGet(object delivery.ObjectID) bool {
-	address, served := d.addressOf(d.pass, d.workspace, object)
-	return served && d.check(address.Resource.GroupResource(), object.Home(), object.Name) == nil
+// covers reports whether a copy is asked about, and the user may get its object.
+func (d *differ) covers(c delivery.Copy) bool {
+	cluster := d.query.Get(report.ClusterParameter)
+	return (cluster == "" || cluster == c.Cluster.Name) && d.mayGet(c.Object)
 }
 
 func (d *differ) add(c delivery.Copy, change report.Change) {

@@ -171,6 +171,9 @@ func (s *supposition) futureOf(key store.Key, p placement) (*future, error) {
 	if f.order.Suspend = false; s.proposal.Adopt {
 		f.order.ConflictPolicy = fleetv1.ConflictPolicyAdopt
 	}
+	if s.proposal.Correct {
+		f.order.DriftPolicy = fleetv1.DriftPolicyCorrect
+	}
 	f.findings = atLevel(f.plan.allFindings(), report.Trouble)
 
 	objects, err := s.within(key.Namespace)

@@ -16,7 +16,6 @@ import (
 
 // The states of an object on a cluster, beside delivery's own.
 const (
-	stateUnreachable = "Unreachable"
 	stateUnwanted    = "Unwanted"
 	stateNotSelected = "NotSelected"
 )
@@ -209,7 +208,7 @@ func (t trace) whereabouts() []report.Whereabouts {
 
 func (c clusterSurvey) whereabouts(surveyed copySurvey) report.Whereabouts {
 	if !c.member.Reachable {
-		return report.Whereabouts{Cluster: c.name, State: stateUnreachable, Detail: cmp.Or(c.member.Problem, stillConnecting)}
+		return report.Whereabouts{Cluster: c.name, State: report.StateUnreachable, Detail: cmp.Or(c.member.Problem, stillConnecting)}
 	}
 	var details []string
 	for _, finding := range surveyed.findings(c.name) {

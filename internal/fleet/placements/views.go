@@ -126,7 +126,16 @@ func (v *view) status() (report.Status, error) {
 	var status report.Status
 	placements, plans := v.asked()
 	for i, p := range placements {
-		summary := summarise(p.Placement, v.survey(v.pass, plans[i].key, plans[i]))
+		surveyed := v.survey(v.pass, plans[i].key, plans[i])
+		summary := summarise(p.Placement, surveyed)
+		if v.query.Has(report.BriefParameter) {
+			summary.Findings = brief(summary.Findings)
+		}
+		if cluster := v.query.Get(report.ClusterParameter); cluster != "" {
+			if narrow(&summary, cluster); name != "" {
+				summary.Copies = v.copiesOn(surveyed, cluster)
+			}
+		}
 		if p.whole != nil {
 			summary.ClusterObject = p.whole.DeepCopy()
 			summary.ClusterObject.Status = summary.Object.Status

@@ -6,6 +6,8 @@ type Proposal struct {
 	Objects []map[string]any `json:"objects,omitempty"`
 	// Adopt takes every placement's conflictPolicy to be Adopt.
 	Adopt bool `json:"adopt,omitempty"`
+	// Correct takes every placement's driftPolicy to be Correct.
+	Correct bool `json:"correct,omitempty"`
 }
 
 // Diff is what would change on members, were the Proposal applied and every suspension ended.

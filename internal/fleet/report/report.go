@@ -7,6 +7,8 @@ package report
 import (
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/delivery/why"
 )
@@ -27,6 +29,10 @@ const (
 	NamespaceParameter = why.NamespaceParameter
 	KindParameter      = why.KindParameter
 	NameParameter      = why.NameParameter
+	// ClusterParameter narrows a Status or a Diff to one cluster.
+	ClusterParameter = "cluster"
+	// BriefParameter has a Status give only the first finding of each level and reason on each cluster.
+	BriefParameter = "brief"
 )
 
 // Status is the state of some Placements.
@@ -52,6 +58,23 @@ type Placement struct {
 	Workloads []Workload `json:"workloads,omitempty"`
 	// Findings are all that there is to say, the gravest first.
 	Findings []Finding `json:"findings,omitempty"`
+	// Copies are those of the objects that the user may get, if one placement and one cluster were asked for.
+	Copies []Copy `json:"copies,omitempty"`
+}
+
+// StateUnreachable is that of each copy on a cluster that the hub cannot see.
+const StateUnreachable = "Unreachable"
+
+// Copy is one object on one cluster.
+type Copy struct {
+	Whereabouts `json:",inline"`
+	// Object is as in "deployment shop/web".
+	Object    string                      `json:"object"`
+	Resource  metav1.GroupVersionResource `json:"resource"`
+	Namespace string                      `json:"namespace,omitempty"`
+	Name      string                      `json:"name"`
+	// Level is that of the gravest finding on it, if there is any.
+	Level Level `json:"level,omitempty"`
 }
 
 // Name returns the placement as messages show it.

@@ -20,18 +20,8 @@ type Transport struct {
 
 // RoundTrip serves a request in process.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	// The caller may itself be serving a request, whose user and workspace must not carry over.
-	ctx, cancel := context.WithCancel(authn.AsHub(context.Background()))
-	unlink := context.AfterFunc(r.Context(), cancel)
-	finish := func() {
-		unlink()
-		cancel()
-	}
-	inner := r.Clone(ctx)
-	inner.RequestURI, inner.RemoteAddr = r.URL.RequestURI(), "127.0.0.1:0"
-	if inner.Body == nil {
-		inner.Body = http.NoBody
-	}
+	inner, finish := asReceived(authn.AsHub(context.Background()), r)
+	inner.RemoteAddr = "127.0.0.1:0"
 	if r.URL.Query().Get("watch") == "true" {
 		return t.stream(inner, finish), nil
 	}
@@ -41,6 +31,31 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return recorder.Result(), nil
+}
+
+// Outsider is an http.RoundTripper whose requests have none of the hub's rights. Each is served as if it had come
+// from its RemoteAddr, over the connection that its TLS field describes.
+type Outsider struct{ *Transport }
+
+// RoundTrip serves a request in process. The answer is not held in memory, since it may be a member's.
+func (o Outsider) RoundTrip(r *http.Request) (*http.Response, error) {
+	return o.stream(asReceived(context.Background(), r)), nil
+}
+
+// asReceived returns a request as a handler gets it, and what to call when it is done. The sender may itself be
+// serving a request, whose user and workspace must not carry over.
+func asReceived(ctx context.Context, r *http.Request) (inner *http.Request, finish func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	unlink := context.AfterFunc(r.Context(), cancel)
+	inner = r.Clone(ctx)
+	inner.RequestURI = r.URL.RequestURI()
+	if inner.Body == nil {
+		inner.Body = http.NoBody
+	}
+	return inner, func() {
+		unlink()
+		cancel()
+	}
 }
 
 // serve turns a panic, by which a handler aborts its answer, into the error that a broken socket would give.
@@ -56,8 +71,8 @@ func (t *Transport) serve(w http.ResponseWriter, r *http.Request) (err error) {
 
 func (t *Transport) stream(r *http.Request, finish func()) *http.Response {
 	reader, writer := io.Pipe()
-	response := &http.Response{Header: http.Header{}, Body: streamBody{reader, finish}, Request: r}
-	w := &streamWriter{body: writer, response: response, started: make(chan struct{})}
+	response := &http.Response{Body: streamBody{reader, finish}, Request: r}
+	w := &streamWriter{header: http.Header{}, body: writer, response: response, started: make(chan struct{})}
 	go func() {
 		defer finish()
 		err := t.serve(w, r)
@@ -80,17 +95,18 @@ func (b streamBody) Close() error {
 }
 
 type streamWriter struct {
+	header   http.Header
 	body     io.Writer
 	response *http.Response
 	once     sync.Once
 	started  chan struct{}
 }
 
-func (w *streamWriter) Header() http.Header { return w.response.Header }
+func (w *streamWriter) Header() http.Header { return w.header }
 
 func (w *streamWriter) WriteHeader(status int) {
 	w.once.Do(func() {
-		w.response.StatusCode = status
+		w.response.StatusCode, w.response.Header = status, w.header.Clone()
 		close(w.started)
 	})
 }

@@ -1,0 +1,6 @@
+package console
+
+import "embed"
+
+//go:embed assets templates
+var files embed.FS
