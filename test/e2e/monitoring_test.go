@@ -29,7 +29,7 @@ func TestNoNameThatATenantChoseReachesTheMetrics(t *testing.T) {
 		webhookYAML("Mutating", h.at("/redirect"), "markers", ", failurePolicy: Ignore, matchConditions: [{name: marker, expression: \"request.operation == 'CREATE'\"}]"),
 		webhookYAML("Validating", h.at("/deny"), "secrets", ""),
 		policyYAML("Validating", `validations: [{expression: "false"}]`, "validationActions: [Warn]"),
-		policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '/data', value: {}}]"}}]`, ""),
+		policyYAML("Mutating", `reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '/spec/paused', value: true}]"}}]`, ""),
 	)))
 	s.kubectl("create", "deployment", "marker", "--image=x")
 	s.tryKubectl("create", "secret", "generic", "marker").fails(t, "not on my watch")
