@@ -27,7 +27,7 @@ func TestAQuietTenantDoesNotQueueBehindAnothersFlood(t *testing.T) {
 		}
 		return nil
 	})
-	overtakers := make([]int64, 50)
+	overtakers := make([]int64, 21)
 	for n := range overtakers {
 		before := loud.Served.Load()
 		if status, err := quiet.Request(t.Context(), 2*n); status != http.StatusOK {

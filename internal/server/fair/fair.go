@@ -21,8 +21,9 @@ const (
 	seatsPerProcessor = 16
 	// quietFor is how long after its request a quiet workspace is about.
 	quietFor = 250 * time.Millisecond
-	// longRun is when a request stops counting.
-	longRun = 500 * time.Millisecond
+	// longRun is when a request stops counting. It is well beyond what a full set of seats takes on busy processors.
+	// Otherwise each request that is let in slows the rest, until they all run long and no seat is held.
+	longRun = 10 * time.Second
 	// idleInterval is how often an idle processor lets another request in.
 	idleInterval = 2 * time.Millisecond
 )

@@ -95,3 +95,26 @@ func TestRequestsThatHangDoNotKeepTheirSeats(t *testing.T) {
 		}
 	})
 }
+
+func TestRequestsThatAreSlowBecauseProcessorsAreBusyKeepTheirSeats(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var entered atomic.Int32
+		ctx, stop := context.WithCancel(t.Context())
+		q := busyQueue(&atomic.Bool{})
+		for range 200 {
+			go func() {
+				if leave, err := q.Enter(ctx, "a"); err == nil {
+					entered.Add(1)
+					<-ctx.Done()
+					leave()
+				}
+			}()
+		}
+		// So long do 32 requests take on two processors, if each is a list that costs 300 ms.
+		if pass(5 * time.Second); entered.Load() != 32 {
+			t.Errorf("%d run at once, want 32", entered.Load())
+		}
+		stop()
+		pass(time.Second)
+	})
+}
