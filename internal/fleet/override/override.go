@@ -82,7 +82,13 @@ func Apply(maker *manifest.Maker, base *manifest.Manifest, patches []Patch) (map
 	return body, nil
 }
 
-func (p Patch) apply(maker *manifest.Maker, kind schema.GroupVersionKind, body map[string]any) (map[string]any, error) {
+func (p Patch) apply(maker *manifest.Maker, kind schema.GroupVersionKind, body map[string]any) (_ map[string]any, err error) {
+	// The libraries panic on some malformed patches, which is the placement's mistake and no reason to try again.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("the patch has an object, a list or null where a key or a plain value must be")
+		}
+	}()
 	if !strings.HasPrefix(p.JSON, "[") {
 		return p.merge(kind, body)
 	}
