@@ -120,6 +120,9 @@ func (d *deployment) inject(f fault, deposes bool, dice *rand.Rand, tr *traffic)
 	victim := dice.IntN(size)
 	if deposes {
 		victim = d.awaitLeader(f.toEtcd, -1)
+	} else if f.toEtcd {
+		// These leave a replica behind.
+		victim = 1 + victim%2
 	}
 	server, role := d.replicas[victim].Server, "replica"
 	if f.toEtcd {
@@ -187,7 +190,7 @@ func TestReplicasAreLinearizableAndWatchesWholeThroughKillsPausesAndPartitions(t
 	defer stopClients()
 	for i, f := range faults {
 		// A replica's lease takes long to run out, so only the first is deposed.
-		d.inject(f, i == 0 || f.toEtcd, dice, tr)
+		d.inject(f, i == 0 || f.toEtcd && f.name != "isolate", dice, tr)
 	}
 	for range map[bool]int{true: 60}[*long] {
 		d.inject(faults[dice.IntN(len(faults))], dice.IntN(2) == 0, dice, tr)

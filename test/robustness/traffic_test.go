@@ -122,6 +122,10 @@ func (tr *traffic) runClient(ctx context.Context, id int, dice *rand.Rand) {
 	for n := 0; ctx.Err() == nil; n++ {
 		time.Sleep(time.Duration(dice.Int64N(int64(longestThought))))
 		c, kind := call{register: registers[dice.IntN(len(registers))]}, dice.IntN(6)
+		if id < len(tr.replicas) {
+			// One client of each replica only reads, and so goes on while writes there hang.
+			kind %= 3
+		}
 		if kind >= 3 {
 			c.write = fmt.Sprint(id, "-", n)
 		}
