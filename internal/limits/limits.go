@@ -17,7 +17,7 @@ import (
 	"k8s.io/component-base/metrics/legacyregistry"
 )
 
-// AnnotationPrefix, followed by a limit's name, is the annotation that sets it for one workspace.
+// AnnotationPrefix and a limit's name make the annotation that sets it for one workspace.
 const AnnotationPrefix = "limits.atoll.dev/"
 
 // Limit names something that is limited.

@@ -88,11 +88,11 @@ func servedThroughItsAgent(t *testing.T, member *rig.Member, node *kubelet) {
 	j.member.in("shop").patch("deployment/web", `{"status": {"observedGeneration": 1, "replicas": 1, "readyReplicas": 1}}`, "--subresource=status", "--type=merge")
 	shop.awaitField("deployment/web", ".status.readyReplicas", "1")
 
-	node.run("shop", "web-1", "web")
+	node.run("shop", "web-1")
 	equal(t, "atoll logs", shop.atoll("logs", "deploy/web", "--follow=false"), "[walled/web-1/main] web-1 started")
 	logs := shop.startAtoll("logs", "deployment/web")
 	logs.says("[walled/web-1/main] web-1 started")
-	node.run("shop", "web-2", "web")
+	node.run("shop", "web-2")
 	logs.says("[walled/web-2/main] web-2 started")
 
 	agent.Kill()
@@ -138,7 +138,7 @@ func reachedThroughAFollower(t *testing.T, member *rig.Member, node *kubelet) {
 	far.deliver(everythingEverywhere(), configMapYAML("settings", "a: one"))
 	j.member.in("far").has("configmap/settings", ".data.a", "one")
 
-	node.run("far", "far-1", "web")
+	node.run("far", "far-1")
 	far.onProxy(j.name).checkStreams(node, "far", "far-1")
 	far.kubectl("create", "rolebinding", "team", "--clusterrole=view", "--user="+developer)
 	viewer := j.as(developer).in("far")

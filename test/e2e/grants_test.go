@@ -28,14 +28,14 @@ func lenderIn(workspace *shell) lender {
 	return lender{shell: workspace, gateway: workspace.joinThrough(member), eu: onMember(workspace.t, member)}
 }
 
-func clusterGrantYAML(name, spec string) string {
-	return fmt.Sprintf(`{apiVersion: fleet.atoll.dev/v1alpha1, kind: ClusterGrant, metadata: {name: %s}, spec: {%s}}`, name, spec)
+func clusterGrantYAML(spec string) string {
+	return fmt.Sprintf(`{apiVersion: fleet.atoll.dev/v1alpha1, kind: ClusterGrant, metadata: {name: teams}, spec: {%s}}`, spec)
 }
 
 // lend writes the grant "teams", which gives each child the namespaces that begin with its name, and some others.
 func (l lender) lend(rest string, namespaces ...string) {
 	l.t.Helper()
-	l.apply(clusterGrantYAML("teams", fmt.Sprintf(`clusters: {}, workspaces: {paths: ["%s:*"]}, namespaces: ["%s"], %s`,
+	l.apply(clusterGrantYAML(fmt.Sprintf(`clusters: {}, workspaces: {paths: ["%s:*"]}, namespaces: ["%s"], %s`,
 		l.path, strings.Join(append(namespaces, "${workspace}-*"), `", "`), rest)))
 }
 
@@ -92,9 +92,9 @@ func TestATeamDeploysToAGrantedClusterWithinLimitsThatItCannotChange(t *testing.
 	owner.kubectl("label", "cluster", "eu-1", "tier=shared")
 	team, other := owner.team(), owner.child("other")
 	owner.kubectl("label", "workspace", strings.TrimPrefix(team.path, owner.path+":"), "paying=yes")
-	owner.tryApply(clusterGrantYAML("teams", `clusters: {}, workspaces: {paths: [root]}, namespaces: [kube-system, "${team}"]`)).
+	owner.tryApply(clusterGrantYAML(`clusters: {}, workspaces: {paths: [root]}, namespaces: [kube-system, "${team}"]`)).
 		fails(t, "must be a workspace below this one", "is the system's", "the only variable is")
-	granted := owner.tryApply(clusterGrantYAML("teams", `clusters: {labelSelector: {matchLabels: {tier: shared}}},
+	granted := owner.tryApply(clusterGrantYAML(`clusters: {labelSelector: {matchLabels: {tier: shared}}},
   workspaces: {labelSelector: {matchLabels: {paying: "yes"}}}, namespaces: ["${workspace}-*"], quota: {secrets: 1}`))
 	granted.succeeds(t)
 	contains(t, granted.stderr, "can label it to match")

@@ -78,8 +78,8 @@ func (k *kubelet) during(t *testing.T) *kubelet {
 	return &kubelet{t: t, api: k.api, podLogs: k.podLogs}
 }
 
-// run makes a running pod with the label app, whose container "main" has logged one line.
-func (k *kubelet) run(namespace, name, app string) {
+// run makes a running pod with the label app=web, whose container "main" has logged one line.
+func (k *kubelet) run(namespace, name string) {
 	k.t.Helper()
 	k.log(name, name+" started")
 	pods := k.api.CoreV1().Pods(namespace)
@@ -87,7 +87,7 @@ func (k *kubelet) run(namespace, name, app string) {
 	// The namespace's default service account may be a moment behind.
 	eventually(k.t, func() (err error) {
 		pod, err = pods.Create(k.t.Context(), &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": app}},
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": "web"}},
 			Spec:       corev1.PodSpec{NodeName: standInNode, Containers: []corev1.Container{{Name: "main", Image: "none"}}},
 		}, metav1.CreateOptions{})
 		return err

@@ -52,7 +52,7 @@ func TestALimitedJoinNeedsAndGrantsOnlyRolesInItsNamespaces(t *testing.T) {
 	inA.eu.awaitGone("deployment/web")
 
 	j.child("team")
-	j.apply(clusterGrantYAML("teams", `clusters: {}, workspaces: {paths: ["`+j.path+`:team"]}, namespaces: [`+b+`]`))
+	j.apply(clusterGrantYAML(`clusters: {}, workspaces: {paths: ["` + j.path + `:team"]}, namespaces: [` + b + `]`))
 	j.awaitField("clustergrant/teams", ".status.conditions[0].message",
 		"cluster "+j.name+" cannot be granted: it was joined with only some namespaces, so the hub cannot act there as a team")
 

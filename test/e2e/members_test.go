@@ -158,7 +158,7 @@ func lookedIntoByATeam(t *testing.T, member *rig.Member, node *kubelet) {
 	name, caller := proxied.whoAmI()
 	equal(t, "whether the team has the owner's account", strings.Contains(name, j.account()), false)
 	equal(t, "the caller that the member is told of", caller, developer)
-	node.run("blue-a", "blue-1", "web")
+	node.run("blue-a", "blue-1")
 	proxied.checkStreams(node, "blue-a", "blue-1")
 
 	proxied.tryKubectl("get", "secrets", "-n", "kube-system").fails(t, "does not have the namespace kube-system")
@@ -183,8 +183,8 @@ func lookedIntoAfterALimitedJoin(t *testing.T, member *rig.Member, node *kubelet
 	j := newJoining(t, member)
 	j.member.kubectl("create", "namespace", "held-a")
 	j.member.kubectl("create", "namespace", "held-b")
-	node.run("held-a", "held-1", "web")
-	node.run("held-b", "held-2", "web")
+	node.run("held-a", "held-1")
+	node.run("held-b", "held-2")
 	j.tryJoin("--namespaces=held-a,held-b").succeeds(t)
 
 	j.in("held-a").onProxy(j.name).checkStreams(node, "held-a", "held-1")

@@ -101,7 +101,7 @@ func TestAClaimingProviderIsCappedByTheOwnersPolicy(t *testing.T) {
 	equal(t, "the provider's kinds", all.kubectl("api-resources", "-o", "name"), "apibindings.apis.kcp.io\ncowboys.wild.west\nsheriffs.wild.west")
 	all.tryKubectl("get", "sheriffs", "-A").fails(t, "maximal permission policy", "access denied")
 	one.allow("two", "apis.kcp.io:binding:"+developer, "list, watch", "wild.west", "sheriffs")
-	watching := all.watch("wild.west", "v1", "sheriffs")
+	watching := all.watch("wild.west", "sheriffs")
 	watching.next("ADDED wyatt " + id)
 	equal(t, "the sheriffs", all.kubectl("get", "sheriffs", "-A", "-o", names), "wyatt@"+id)
 	one.kubectl("delete", "clusterrolebinding/two")
@@ -126,11 +126,11 @@ type events struct {
 	watch watch.Interface
 }
 
-func (s *shell) watch(group, version, resource string) events {
+func (s *shell) watch(group, resource string) events {
 	s.t.Helper()
 	client, err := dynamic.NewForConfig(s.config())
 	must(s.t, err)
-	w, err := client.Resource(schema.GroupVersionResource{Group: group, Version: version, Resource: resource}).Watch(s.t.Context(), metav1.ListOptions{TimeoutSeconds: new(int64(2 * patience.Seconds()))})
+	w, err := client.Resource(schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}).Watch(s.t.Context(), metav1.ListOptions{TimeoutSeconds: new(int64(2 * patience.Seconds()))})
 	must(s.t, err)
 	s.t.Cleanup(w.Stop)
 	return events{s.t, w}
@@ -184,7 +184,7 @@ func TestAProviderHasWhatWasAcceptedAndSeesItGo(t *testing.T) {
 
 	equal(t, "the workspaces", all.kubectl("get", "workspaces", "-o", "name"), "workspace.tenancy.kcp.io/inner")
 	equal(t, "the bindings", all.kubectl("get", "apibindings.v1alpha1.apis.kcp.io", "-o", "jsonpath={.items[*].status.phase}"), "Bound Bound")
-	everywhere, one := all.watch("", "v1", "configmaps"), inA.watch("", "v1", "configmaps")
+	everywhere, one := all.watch("", "configmaps"), inA.watch("", "configmaps")
 	both := func(want ...string) {
 		t.Helper()
 		everywhere.next(want...)
@@ -213,7 +213,7 @@ func TestAProviderHasWhatWasAcceptedAndSeesItGo(t *testing.T) {
 	everywhere.next("ADDED other " + idB)
 	inA.tryKubectl("get", "configmap/made").fails(t, "Forbidden")
 
-	cowboys := all.watch("wild.west", "v1", "cowboys")
+	cowboys := all.watch("wild.west", "cowboys")
 	b.apply(`{apiVersion: wild.west/v1, kind: Cowboy, metadata: {name: billy, finalizers: [wild.west/horse]}}`)
 	b.kubectl("delete", "apibinding/west", "--wait=false")
 	cowboys.next("ADDED billy "+idB, "MODIFIED billy "+idB)

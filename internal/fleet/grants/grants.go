@@ -92,7 +92,7 @@ func Register(r *reconcile.Runtime, workspaces *directory.Directory, members *me
 		recorded:    reconcile.NewTable[tenant, []fleetv1.LedgerLoan](r, nil),
 		holders:     reconcile.NewTable[site, string](r, nil),
 		outcomes:    reconcile.NewTable[tenant, outcome](r, nil),
-		leases:      reconcile.NewTable[store.Key](r, func(a, b lease) bool { return false }),
+		leases:      reconcile.NewTable[store.Key](r, func(_, _ lease) bool { return false }),
 		troubles:    reconcile.NewTable[trouble, struct{}](r, nil),
 	}
 	f.granteesOf = reconcile.NewIndex(f.grantees, func(key grantee, _ struct{}) []store.Key { return []store.Key{key.grant} })

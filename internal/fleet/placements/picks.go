@@ -113,7 +113,7 @@ func (f *Feature) derivePicks(pass *reconcile.Pass, address reconcile.Address) e
 // object and, for a namespace, whether it sends anything there.
 func (p pick) under(s scope, meta metav1.Object, neededOn []string, inhabited bool) (pick, bool) {
 	switch selected := s.selects(p.object, meta); {
-	case inhabited && !(selected && p.travels()):
+	case inhabited && (!selected || !p.travels()):
 		return impliedNamespace(p.object.Name), true
 	case selected:
 		return p, true

@@ -231,8 +231,8 @@ func TestFailover(t *testing.T) {
 	}
 }
 
-func podOf(node, cpu string) *corev1.Pod {
-	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
+func podOf(node string) *corev1.Pod {
+	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}
 	return &corev1.Pod{Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}}}
 }
 
@@ -243,17 +243,17 @@ func TestCapacityIsCountedNodeByNode(t *testing.T) {
 		nodes = append(nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NodeStatus{Allocatable: allocatable}})
 	}
 	nodes[2].Spec.Unschedulable, nodes[3].Spec.Taints = true, []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}
-	if got := Fits(podOf("", "1"), nodes, []*corev1.Pod{podOf("busy", "1")}); got != 3 {
+	if got := Fits(podOf(""), nodes, []*corev1.Pod{podOf("busy")}); got != 3 {
 		t.Errorf("%d pods fit, want 3", got)
 	}
-	if got := Fits(podOf("", "1"), nil, nil); got != Unlimited {
+	if got := Fits(podOf(""), nil, nil); got != Unlimited {
 		t.Errorf("without nodes, %d pods fit", got)
 	}
 }
 
 func TestAPodIsStuckOnlyAfterItsTime(t *testing.T) {
 	now := time.Unix(1e9, 0)
-	pods := []*corev1.Pod{podOf("node", "1"), podOf("", "1"), podOf("", "1")}
+	pods := []*corev1.Pod{podOf("node"), podOf(""), podOf("")}
 	for i, age := range []time.Duration{10 * time.Second, time.Hour} {
 		pods[i+1].Status.Conditions = []corev1.PodCondition{{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, LastTransitionTime: metav1.NewTime(now.Add(-age)),
