@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [corpus, older, moto]
+  build-tags: [browser, corpus, older, moto]
 
 formatters:
   enable: [gofmt, goimports]
@@ -53,7 +53,7 @@ linters:
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/kube/, desc: only the hub and the commands import a feature}
         fleet:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/fleet/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/fleet/**", "!**/internal/{console,view}/**"]
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/fleet, desc: only the hub and the commands import a feature}
         sharing:
@@ -65,7 +65,7 @@ linters:
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/aggregation, desc: only the hub and the commands import a feature}
         credentials:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/credentials/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/credentials/**", "!**/internal/{console,view}/**"]
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/credentials, desc: only the hub and the commands import a feature}
         kubefed:
@@ -76,6 +76,22 @@ linters:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/backup/**"]
           deny:
             - {pkg: github.com/atoll-dev/atoll/internal/backup, desc: only the hub and the commands import a feature}
+        console:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/hub/**", "!**/internal/console/**"]
+          deny:
+            - {pkg: github.com/atoll-dev/atoll/internal/console, desc: only the hub and the commands import a feature}
+        clients:
+          files: ["**/internal/{console,view,issuer}/**"]
+          list-mode: lax
+          allow:
+            - github.com/atoll-dev/atoll/internal/console
+            - github.com/atoll-dev/atoll/internal/credentials/report
+            - github.com/atoll-dev/atoll/internal/fleet/report
+            - github.com/atoll-dev/atoll/internal/issuer
+            - github.com/atoll-dev/atoll/internal/shape
+            - github.com/atoll-dev/atoll/internal/view
+          deny:
+            - {pkg: github.com/atoll-dev/atoll/internal/, desc: the console is a plain API client}
         below-server:
           files: ["**/internal/{delivery,member,reconcile,store,egress}/**"]
           deny:
