@@ -178,8 +178,9 @@ func TestATeamCannotReachANamespaceThatIsNotItsOwn(t *testing.T) {
 	intruder.placeAnyway("kube-public", "is not granted to this workspace")
 	victim.placeAnyway(name+"-b-third", "would be one too many")
 
-	intruder.tryApply(placementYAML("moved", `clusters: {}, overrides: [{patch: {metadata: {namespace: `+victim.namespace+`}}}]`)).fails(t, "namespace")
-	intruder.apply(documents(roleBindingYAML("RoleBinding", "more", "cluster-admin", user), roleBindingYAML("ClusterRoleBinding", name, "cluster-admin", user),
+	intruder.apply(placementYAML("all", `clusters: {}, overrides: [{patch: {metadata: {namespace: `+victim.namespace+`}}}]`))
+	intruder.awaitFinding("/metadata/namespace")
+	intruder.apply(documents(everythingEverywhere(), roleBindingYAML("RoleBinding", "more", "cluster-admin", user), roleBindingYAML("ClusterRoleBinding", name, "cluster-admin", user),
 		clusterPlacementYAML("wide", "clusters: {}, resources: [{kind: ClusterRoleBinding, name: "+name+"}]")))
 	intruder.awaitFinding("is attempting to grant RBAC permissions not currently held")
 	intruder.in("").awaitFinding("the cluster's grant names no clusterRole")
