@@ -272,11 +272,13 @@ func TestAGrantOffersDefinitionsAndARoleForClusterScopedObjects(t *testing.T) {
 	t.Cleanup(func() {
 		_ = run(theRig.Kubectl(context.WithoutCancel(t.Context()), owner.eu.kubeconfig, "delete", "crd", "widgets."+group))
 	})
-	owner.lend(fmt.Sprintf("definitions: [widgets.%s], clusterRole: %s, deletionPolicy: Delete", group, name))
+	terms := fmt.Sprintf("definitions: [widgets.%s], clusterRole: %s, deletionPolicy: Delete", group, name)
+	owner.lend(terms + ", namespaceRole: admn")
 	team := owner.team()
-	owner.await("Incomplete", "get", "clustergrant", "teams", "-o", readyReason)
-	contains(t, owner.get("clustergrant/teams", ".status.conditions[0].message"), "no definition widgets."+group)
+	owner.awaitField("clustergrant/teams", ".status.conditions[0].message",
+		"cluster eu-1 has no ClusterRole admn; this workspace has no definition widgets."+group+` to offer; "atoll cluster import-crds" brings a member's`)
 
+	owner.lend(terms)
 	owner.apply(inGroup(widgetsYAML("type: integer")))
 	team.awaitField("crd/widgets."+group, `.status.conditions[?(@.type=="Established")].status`, "True")
 	team.tryKubectl("delete", "crd", "widgets."+group).fails(t, "read-only")
@@ -300,7 +302,7 @@ func TestTeamsShareTheWatchesOfAMemberAndARestartTakesNothingFromThem(t *testing
 	owner := lenderIn(inWorkspace(t, hub, "root", ""))
 	owner.lend("deletionPolicy: Delete, quota: {cpu: 1500m}")
 	var teams []placed
-	const oneForEachKind = "clusterrolebindings configmaps events namespaces resourcequotas rolebindings roles services"
+	const oneForEachKind = "clusterrolebindings clusterroles configmaps events namespaces resourcequotas rolebindings roles services"
 	for i := range 4 {
 		teams = append(teams, owner.team())
 		teams[i].deliver(everythingEverywhere(), configMapYAML("note", "by: team"), serviceYAML("web", "ports: [{port: 80}]"))

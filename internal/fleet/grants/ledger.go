@@ -30,7 +30,7 @@ func (f *Feature) keepLedger(pass *reconcile.Pass, lender store.Key) error {
 	// Of a member that has left, only the marks on its namespaces remain.
 	next.Spec.Loans = nil
 	if _, joined := f.clusters.Get(pass, lender); joined {
-		for _, query := range f.queries(lender) {
+		for _, query := range append(f.queries(lender), rolesQuery(lender)) {
 			f.delivery.Objects().Need(pass, query, ledgerOf(lender))
 		}
 		b := bookOf(ledger.Spec.Loans)

@@ -27,7 +27,13 @@ func (f *Feature) fixturesQuery(lender store.Key, kind member.Kind) member.Query
 	return member.Query{Cluster: lender, Kind: kind, Labels: stamp.HubLabel + "=" + f.hub, Own: fleetv1.GrantedByLabel + "=" + lender.Workspace}
 }
 
-// queries returns all that is watched on a member that is lent.
+// rolesQuery selects the ClusterRoles that a grant can name. Only its status depends on them.
+func rolesQuery(lender store.Key) member.Query {
+	kind := member.Kind{GroupVersionKind: rbacv1.SchemeGroupVersion.WithKind("ClusterRole"), Resource: "clusterroles"}
+	return member.Query{Cluster: lender, Kind: kind, MetadataOnly: true}
+}
+
+// queries returns what must be known of a member that is lent.
 func (f *Feature) queries(lender store.Key) []member.Query {
 	all := []member.Query{delivery.NamespacesQuery(lender)}
 	for _, kind := range []member.Kind{quotaKind, roleKind, bindingKind, clusterBindingKind} {

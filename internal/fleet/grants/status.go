@@ -77,6 +77,12 @@ func (f *Feature) lentBy(pass *reconcile.Pass, owner string, grant *fleetv1.Clus
 		if err := f.unseen(pass, key); err != nil && !errors.Is(err, member.ErrUnsynced) {
 			troubles = append(troubles, fmt.Sprintf("cluster %s: %.400s", cluster.Name, err.Error()))
 		}
+		for _, name := range slices.Compact([]string{grant.Spec.NamespaceRole, grant.Spec.ClusterRole}) {
+			role, err := f.delivery.Objects().Get(pass, member.ObjectKey{Query: rolesQuery(key), Name: name})
+			if name != "" && role == nil && err == nil {
+				troubles = append(troubles, fmt.Sprintf("cluster %s has no ClusterRole %s", cluster.Name, name))
+			}
+		}
 	}
 	if len(selector.Names) > 0 || len(lent) == 0 {
 		troubles = append(troubles, unfit...)
