@@ -195,7 +195,9 @@ func TestATeamCannotReachANamespaceThatIsNotItsOwn(t *testing.T) {
   annotations: {fleet.atoll.dev/stamp: "%[2]s/%[3]s/ConfigMap/%s/%[1]s", fleet.atoll.dev/revision: "%[5]s.9"}}}`,
 			forged, ids[0], ids[1], intruder.namespace, strings.Repeat("z", strings.Index(marks[1], "."))))
 	}
-	owner.in("").awaitFinding("forged-1")
+	// One watch brings the forgeries and then this drift.
+	own.eu.patch("configmap/note", `{"data": {"by": "drift"}}`)
+	own.eu.awaitField("configmap/note", ".data.by", "owner")
 	victim.deliver(configMapYAML("note", "by: victim, again: x"))
 	if status := victim.in("").tryAtoll("status", "-o", "json").stdout; !strings.Contains(status, victim.namespace) || strings.Contains(status, "forged") {
 		t.Errorf("want the victim's status without the forgery:\n%s", status)
