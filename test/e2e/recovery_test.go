@@ -249,7 +249,7 @@ func TestAFullEtcdRefusesWritesServesDeletionsAndRecovers(t *testing.T) {
 	s.hub.Kill()
 	must(t, s.hub.Start(t.Context()))
 	contains(t, s.kubectl("get", "configmaps", "-n", "bulk", "-o", "name"), "big-")
-	s.kubectl("delete", "configmaps", "--all", "-n", "bulk", "--field-selector=metadata.name!=kube-root-ca.crt")
+	s.kubectl("delete", "configmaps", "-n", "bulk", "--field-selector=metadata.name!=kube-root-ca.crt")
 	eventually(t, create)
 	s.kubectl("delete", "namespace", "bulk")
 }

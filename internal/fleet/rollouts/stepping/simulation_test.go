@@ -141,6 +141,10 @@ func (w *world) restartHub() {
 	}
 	w.now = w.now.Add(time.Duration(w.random.IntN(300)) * time.Second)
 	w.watching, w.ready = w.now, map[string]time.Time{}
+	if !w.record.Returning && w.now.Unix()%2 == 0 {
+		// They answer before its first step.
+		return
+	}
 	for _, m := range w.members {
 		m.unread = 2
 	}

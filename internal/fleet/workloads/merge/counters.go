@@ -79,7 +79,12 @@ func (f fleet) homeless() int32 {
 // counters returns the sums where replicas are divided, and otherwise the least of each.
 func (f fleet) counters() counters {
 	if f.divided {
-		return f.sums()
+		sum := f.sums()
+		if _, lagging := f.unobserved(); lagging {
+			// That one may have no share, and a waiter passes over an observedGeneration that is not set yet.
+			sum.updated = max(min(sum.updated, f.wanted-1), 0)
+		}
+		return sum
 	}
 	least, most := f.members[0].counters, int32(0)
 	for _, t := range f.members {
