@@ -13,14 +13,18 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// retention finds who refers to the schema with a UID.
+// retention finds the schema with a UID, and who refers to it.
 type retention struct {
+	schemas  *reconcile.Index[string, store.Key, *apisv1alpha1.APIResourceSchema]
 	exports  *reconcile.Index[string, store.Key, *apis.APIExport]
 	bindings *reconcile.Index[string, store.Key, *apis.APIBinding]
 }
 
 func (s *Sharing) addRetention() {
 	s.retention = retention{
+		schemas: reconcile.NewStoredIndex(s.schemas, func(_ store.Key, schema *apisv1alpha1.APIResourceSchema) []string {
+			return []string{string(schema.UID)}
+		}),
 		exports:  reconcile.NewStoredIndex(s.exports, func(_ store.Key, e *apis.APIExport) []string { return schemaUIDs(e.Status.ServedResources) }),
 		bindings: reconcile.NewStoredIndex(s.bindings, func(_ store.Key, b *apis.APIBinding) []string { return schemaUIDs(b.Status.BoundResources) }),
 	}
@@ -58,10 +62,11 @@ func (s *Sharing) retain(pass *reconcile.Pass, schema *apisv1alpha1.APIResourceS
 	return definition, err
 }
 
-// release removes the copy of a schema that no export serves and no binding has.
+// release removes the copy of a schema that is gone, and that no export serves and no binding has. While the schema
+// exists, an export whose status cannot be written would make the copy again at once, without end.
 func (s *Sharing) release(pass *reconcile.Pass, key store.Key) error {
 	retained := pass.Object(s.catalog.Retained.Resource(), key)
-	if retained == nil || s.retention.exports.Has(pass, key.Name) || s.retention.bindings.Has(pass, key.Name) {
+	if retained == nil || s.retention.schemas.Has(pass, key.Name) || s.retention.exports.Has(pass, key.Name) || s.retention.bindings.Has(pass, key.Name) {
 		return nil
 	}
 	s.referring.Lock()
