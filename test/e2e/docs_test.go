@@ -41,7 +41,7 @@ func TestTheReadmesCommandsDeliverTheExample(t *testing.T) {
 	must(t, os.Symlink(us.kubeconfig, filepath.Join(reader.dir, "us-1.yaml")))
 
 	// The rig has built this package, the demo has a test of its own, and the last is what runs now.
-	elsewhere := []string{"go install ./cmd/atoll", "go run ./cmd/atoll demo", "go test -timeout 40m ./..."}
+	elsewhere := []string{"go install ./cmd/atoll", "go run ./cmd/atoll demo", "go test -timeout 80m ./..."}
 	for line := range strings.Lines(strings.Join(codeBlocks(t, "README.md", "sh"), "")) {
 		command, _, _ := strings.Cut(line, " #")
 		if command = strings.TrimSpace(command); command != "" && !slices.Contains(elsewhere, command) {

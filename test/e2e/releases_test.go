@@ -57,6 +57,11 @@ func TestAChartThatHoldsItsPlacementWaitsForEveryKind(t *testing.T) {
   spec: {apiGroup: farm.example.com, kind: Swarm, healthy: self.status.size == self.spec.size}}`)
 	for _, size := range []string{"1", "2"} {
 		release := []string{"upgrade", "--install", "farm", "testdata/placed", "--wait", "--set", "size=" + size}
+		if size != "1" {
+			// The Placement's generation stays, so nothing orders Helm's first read after the hub's write.
+			workspace.tryHelm(append(release, "--wait=hookOnly")...).succeeds(t)
+			workspace.kubectl("wait", "placement/farm", "--for=condition=Ready=false")
+		}
 		workspace.tryHelm(append(release, "--timeout=3s")...).fails(t, "Placement", "farm")
 		member.awaitField("swarm/bees", ".spec.size", size)
 		member.patch("swarm/bees", `{"status": {"size": `+size+`}}`, "--type=merge")

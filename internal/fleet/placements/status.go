@@ -17,7 +17,12 @@ import (
 
 // statusSpacing returns the least time between two looks at one Placement. A look takes time in
 // proportion to its copies, and each of those can ask for one. A hundred clusters cost less than a write a second.
-func statusSpacing(last fleetv1.PlacementStatus) time.Duration {
+func statusSpacing(placement *fleetv1.Placement) time.Duration {
+	last := placement.Status
+	if placement.Annotations["meta.helm.sh/release-name"] != "" && meta.IsStatusConditionTrue(last.Conditions, fleetv1.PlacementReady) {
+		// Helm reads it right after the writes of an upgrade, so Ready must be taken back at once.
+		return 0
+	}
 	const least, perCluster, perCopy, most = 250 * time.Millisecond, 8 * time.Millisecond, time.Millisecond, 2 * time.Second
 	return min(least+(perCluster+perCopy*time.Duration(last.SelectedObjects))*time.Duration(last.SelectedClusters), most)
 }
@@ -39,7 +44,7 @@ func (f *Feature) registerStatus(r *reconcile.Runtime) {
 // updateStatus edits a Placement's status.
 func (f *Feature) updateStatus(pass *reconcile.Pass, workspace string, placement *fleetv1.Placement) error {
 	key := keyOf(workspace, placement)
-	if !slices.Contains(placement.Finalizers, fleetv1.PlacementFinalizer) || !f.isDue(pass, key, statusSpacing(placement.Status)) {
+	if !slices.Contains(placement.Finalizers, fleetv1.PlacementFinalizer) || !f.isDue(pass, key, statusSpacing(placement)) {
 		return nil
 	}
 	// Halfway through the derivations, a Placement would seem to select nothing.
