@@ -38,7 +38,8 @@ func (b *bench) measureProxy(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	defer hub.Kill()
-	stock, err := b.startMember(ctx, "stock")
+	// Routing to endpoints would refuse the backend's Service, which is the name localhost.
+	stock, err := b.startMember(ctx, "stock", "--enable-aggregator-routing=false")
 	if err != nil {
 		return nil, err
 	}

@@ -83,8 +83,8 @@ type member struct {
 	api kubernetes.Interface
 }
 
-func (b *bench) startMember(ctx context.Context, name string) (*member, error) {
-	server, err := b.rig.StartMember(ctx, name, rig.MemberOptions{Durable: true})
+func (b *bench) startMember(ctx context.Context, name string, flags ...string) (*member, error) {
+	server, err := b.rig.StartMember(ctx, name, rig.MemberOptions{Durable: true, Flags: flags})
 	if err != nil {
 		return nil, err
 	}
