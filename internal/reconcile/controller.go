@@ -52,6 +52,7 @@ func Register[K comparable](r *Runtime, c Controller[K], sources ...Source[K]) {
 // A derivation that returns an error keeps its earlier rows, and every Confirm in its workspace fails
 // until it succeeds. So a user's mistake belongs in a row, not in an error.
 func Derive[K comparable](r *Runtime, name string, workspace func(K) string, run func(*Pass, K) error, sources ...Source[K]) {
+	r.derivations++
 	register(r, Controller[K]{Name: name, Run: run, Lane: workspace, Workers: derivationWorkers, PerLane: derivationWorkers}, true, sources)
 }
 

@@ -20,6 +20,7 @@ type Runtime struct {
 	// followersOfAll are told of each change to any.
 	followersOfAll []func(store.Change)
 	contents       []*contents
+	derivations    int
 
 	mu sync.Mutex
 	// ctx is nil until Run has filled the tables.

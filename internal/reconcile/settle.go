@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 )
 
 // epoch orders the causes of runs. A change from outside has the current epoch, and a row has the
 // epoch of the run that put it. So once no derivation owes a run to some epoch or an earlier one,
-// every change of that time has passed through all of them, however busy they are with later ones.
+// every change of that time has passed through all of them, unless a run for a later one overtook it.
 type epoch uint64
 
 // now stands for the current epoch.
@@ -47,18 +48,10 @@ func (p *Pass) Confirm(workspaces ...string) error {
 // that acts on one derived row uses it to be sure that no earlier change is still on its way to another.
 // A derivation that fails does not make it fail.
 func (p *Pass) Settle(workspace string) error {
-	through := p.runtime.closeEpoch()
-	for {
-		shrunk, _ := p.runtime.owing([]string{workspace}, through)
-		if shrunk == nil {
-			return p.stale()
-		}
-		select {
-		case <-shrunk:
-		case <-p.Done():
-			return Quiet(p.Err())
-		}
+	if err := p.runtime.drain(p, []string{workspace}); err != nil {
+		return Quiet(err)
 	}
+	return p.stale()
 }
 
 func (p *Pass) stale() error {
@@ -83,19 +76,43 @@ func (r *Runtime) settle(ctx context.Context, workspaces []string) error {
 	return r.awaitDerivations(ctx, workspaces)
 }
 
+// awaitDerivations is drain, and returns the error of a derivation that failed.
 func (r *Runtime) awaitDerivations(ctx context.Context, workspaces []string) error {
-	through := r.closeEpoch()
-	for {
-		shrunk, err := r.owing(workspaces, through)
-		if shrunk == nil {
-			return err
-		}
-		select {
-		case <-shrunk:
-		case <-ctx.Done():
-			return ctx.Err()
+	if err := r.drain(ctx, workspaces); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for b := range r.backlogsOf(workspaces) {
+		for t, err := range b.failed {
+			return fmt.Errorf("%s: %w", t.queue.name, err)
 		}
 	}
+	return nil
+}
+
+// drain waits until every change that has reached the runtime has passed through the derivations.
+//
+// A run for a later change may pick up an earlier one, and pass it on under its own epoch. So a round that
+// leaves work is followed by another. Each takes a change at least one derivation further, which bounds
+// their number however busy the workspace stays.
+func (r *Runtime) drain(ctx context.Context, workspaces []string) error {
+	for range r.derivations {
+		through := r.closeEpoch()
+		shrunk, left := r.owing(workspaces, through)
+		for shrunk != nil {
+			select {
+			case <-shrunk:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			shrunk, left = r.owing(workspaces, through)
+		}
+		if !left {
+			break
+		}
+	}
+	return nil
 }
 
 // closeEpoch begins a new epoch, and returns the one before.
@@ -106,30 +123,32 @@ func (r *Runtime) closeEpoch() epoch {
 	return r.epoch - 1
 }
 
-// owing returns a channel to wait on if a derivation has yet to finish with an epoch.
-// Otherwise it returns the error of one that failed.
-func (r *Runtime) owing(workspaces []string, through epoch) (<-chan struct{}, error) {
+// owing returns a channel to wait on if a derivation has yet to finish with an epoch, and whether any
+// has work left at all.
+func (r *Runtime) owing(workspaces []string, through epoch) (shrunk <-chan struct{}, left bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var failure error
-	for _, workspace := range workspaces {
-		b := r.backlogs[workspace]
-		if b == nil {
-			continue
-		}
+	for b := range r.backlogsOf(workspaces) {
 		for cause := range b.owed {
-			if cause <= through {
-				return b.shrunk, nil
+			if left = true; cause <= through {
+				return b.shrunk, left
 			}
 		}
-		for t, err := range b.failed {
-			failure = fmt.Errorf("%s: %w", t.queue.name, err)
-		}
 	}
-	return nil, failure
+	return nil, left
 }
 
 // The methods below need the runtime's lock, and ignore tasks that are not derivations.
+
+func (r *Runtime) backlogsOf(workspaces []string) iter.Seq[*backlog] {
+	return func(yield func(*backlog) bool) {
+		for _, workspace := range workspaces {
+			if b := r.backlogs[workspace]; b != nil && !yield(b) {
+				return
+			}
+		}
+	}
+}
 
 func (r *Runtime) owe(t *task, cause epoch) {
 	if !t.queue.derives {
