@@ -81,9 +81,9 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "the share of the full numbers of workspaces, watches and objects")
 	flag.IntVar(&b.rounds, "rounds", 5, "rounds of each timed measure")
 	flag.DurationVar(&b.rest, "rest", 30*time.Second, "how long servers are left idle before memory is read, and while writes are counted")
-	flag.DurationVar(&b.unused, "unused", 5*time.Minute, "how long definitions, and a hub after churn, are left unused before their cost is read")
+	flag.DurationVar(&b.unused, "unused", 5*time.Minute, "how long definitions, bindings, and a hub after churn, are left unused before their cost is read")
 	flag.DurationVar(&b.churn, "churn", 30*time.Minute, "how long workspaces, definitions and members come and go")
-	flag.StringVar(&b.profiles, "profiles", "", "a folder for the hub's heap and goroutine profiles from before and after the churn")
+	flag.StringVar(&b.profiles, "profiles", "", "a folder for the hub's heap and goroutine profiles from before and after the churn and the bindings")
 	flag.Parse()
 
 	chosen := strings.Split(*only, ",")

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"slices"
@@ -40,8 +41,8 @@ func (b *bench) measureSharing(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := c.usageAfter(ctx, b.rest)
-	if err != nil {
+	before, err := c.usageAfter(ctx, b.unused)
+	if err := errors.Join(err, b.keepProfiles(ctx, c.hub, "unbound")); err != nil {
 		return nil, err
 	}
 	log.Printf("binding an export in %d workspaces", c.size)
@@ -55,8 +56,8 @@ func (b *bench) measureSharing(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	after, err := c.usageAfter(ctx, b.rest)
-	if err != nil {
+	after, err := c.usageAfter(ctx, b.unused)
+	if err := errors.Join(err, b.keepProfiles(ctx, c.hub, "bound")); err != nil {
 		return nil, err
 	}
 	kib := (after.residentKiB - before.residentKiB) / float64(c.size)
