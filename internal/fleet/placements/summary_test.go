@@ -112,7 +112,7 @@ func TestAStatusIsBoundedAndTheSameForTheSameFacts(t *testing.T) {
 }
 
 func TestAHundredClustersCostAPlacementLessThanAWriteASecond(t *testing.T) {
-	if spacing := statusSpacing(summarise(&fleetv1.Placement{}, healthy(100, 1)).Object.Status); spacing < time.Second {
+	if spacing := statusSpacing(summarise(&fleetv1.Placement{}, healthy(100, 1)).Object); spacing < time.Second {
 		t.Errorf("its status may be written every %s", spacing)
 	}
 }
