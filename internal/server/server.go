@@ -203,6 +203,7 @@ func (s *Server) apiOf(ctx context.Context) discovery.API {
 		return discovery.API{Definitions: append(shown, catalog.DefinitionsOf(scope.Custom)...), Only: scope.BuiltIn}
 	}
 	view, workspace := s.options.Runtime.View(ctx), store.WorkspaceFrom(ctx)
+	s.Catalog.AwaitNewDefinitions(ctx, workspace)
 	return discovery.API{Definitions: slices.Concat(s.definitions, s.Catalog.Definitions(view, workspace)), Remotes: s.Catalog.Remotes(view, workspace)}
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -54,6 +55,39 @@ func TestTwoWorkspacesHoldDifferentSchemasUnderOneName(t *testing.T) {
 	contains(t, numbers.kubectl("explain", "widget.spec.size"), "a number")
 	contains(t, words.kubectl("explain", "widget.spec.size", "--output=plaintext-openapiv2"), "a word")
 	contains(t, none.kubectl("explain", "deployment.spec.replicas", "--output=plaintext-openapiv2"), "desired pods")
+}
+
+// Helm 4 reads discovery straight after it has created a chart's definitions, unless it is given --wait.
+func TestDiscoveryShowsADefinitionAsSoonAsItIsCreated(t *testing.T) {
+	t.Parallel()
+	s := newWorkspace(t)
+	api := s.client().Discovery()
+	for i := range 20 {
+		group := fmt.Sprint("group-", i, ".example.com")
+		definition := strings.ReplaceAll(widgetsYAML("type: integer"), "example.com", group)
+		must(t, api.RESTClient().Post().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").
+			SetHeader("Content-Type", "application/yaml").Body([]byte(definition)).Do(t.Context()).Error())
+		_, err := api.ServerResourcesForGroupVersion(group + "/v1")
+		must(t, err)
+	}
+}
+
+func TestDiscoveryAnswersWithoutADefinitionThatGetsNoStatus(t *testing.T) {
+	t.Parallel()
+	s := newWorkspace(t)
+	s.apply(documents(`apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: no-status}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [apiextensions.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [customresourcedefinitions/status]}]
+  validations: [{expression: "false"}]
+`, `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: no-status}
+spec: {policyName: no-status, validationActions: [Deny]}
+`, widgetsYAML("type: integer")))
+	s.tryKubectl("get", "widgets").fails(t, "doesn't have a resource type")
 }
 
 func TestANameGoesToTheFirstDefinitionAndThenToTheNext(t *testing.T) {

@@ -37,6 +37,7 @@ func (k Kind) GroupVersionResource() schema.GroupVersionResource {
 // Catalog lists the stored kinds of each workspace. A kind that is served under two names, like Event,
 // is listed under the one that it is stored as.
 type Catalog struct {
+	runtime     *reconcile.Runtime
 	builtIn     []Kind
 	groups      sets.Set[string]
 	definitions *reconcile.Stored[*apiextensionsv1.CustomResourceDefinition]
@@ -56,6 +57,7 @@ func New(runtime *reconcile.Runtime, builtIn []Kind, moreGroups ...string) *Cata
 		groups.Insert(kind.Group)
 	}
 	return &Catalog{
+		runtime:     runtime,
 		builtIn:     slices.Clip(builtIn),
 		groups:      groups,
 		definitions: reconcile.NewStored[*apiextensionsv1.CustomResourceDefinition](runtime, Definitions),
