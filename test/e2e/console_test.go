@@ -110,7 +110,9 @@ func TestTheConsoleHasItsUsersRightsAndNoOthers(t *testing.T) {
 
 	byToken := newVisitor(t, s.hub)
 	byToken.send("sign-in", url.Values{"token": {"wrong"}}, http.StatusUnauthorized)
-	contains(t, byToken.send("sign-in", url.Values{"token": {rig.Token(developer)}}, http.StatusOK), developer, strings.TrimPrefix(s.path, "root:"))
+	contains(t, byToken.send("sign-in", url.Values{"token": {rig.Token(developer)}}, http.StatusOK), developer)
+	// The tree folds once other tests have let this user into many workspaces. The page repeats a search, so it is for a part.
+	contains(t, byToken.read("?q="+strings.TrimPrefix(s.path, "root:test-")), strings.TrimPrefix(s.path, "root:"))
 	viewers := []visitor{byToken, s.console("--as=" + developer)}
 	for _, viewer := range viewers {
 		contains(t, viewer.read(cell), "configmap default/note Delivered")
