@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
@@ -73,18 +74,18 @@ func TestTeamsShareOneWatchAndEachReadsOnlyItsOwnObjectsInItsScope(t *testing.T)
 	defer cancel()
 	sees := func(team, want string) {
 		t.Helper()
-		for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
+		var names []string
+		var listErr error
+		if err := wait.PollUntilContextTimeout(ctx, time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 			listed, err := objects.List(r.View(ctx), queryOf(team), "")
-			var names []string
+			names, listErr = nil, err
 			for _, object := range listed {
 				names = append(names, object.Name)
 			}
-			if slices.Sort(names); err == nil && strings.Join(names, " ") == want {
-				return
-			}
-			if time.Now().After(deadline) {
-				t.Fatalf("team %s sees %v (%v), want %s", team, names, err, want)
-			}
+			slices.Sort(names)
+			return err == nil && strings.Join(names, " ") == want, nil
+		}); err != nil {
+			t.Fatalf("team %s sees %v (%v), want %s", team, names, listErr, want)
 		}
 	}
 

@@ -130,9 +130,10 @@ func (r *Runtime) owing(workspaces []string, through epoch) (shrunk <-chan struc
 	defer r.mu.Unlock()
 	for b := range r.backlogsOf(workspaces) {
 		for cause := range b.owed {
-			if left = true; cause <= through {
-				return b.shrunk, left
+			if cause <= through {
+				return b.shrunk, true
 			}
+			left = true
 		}
 	}
 	return nil, left
