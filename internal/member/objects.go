@@ -3,6 +3,7 @@ package member
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -123,9 +124,13 @@ func (o *Objects) Deleted(pass *reconcile.Pass, key ObjectKey) *Object {
 	return object
 }
 
-// ListDeleted returns all the last states that are kept for a query.
+// ListDeleted returns the last states that are kept for a query. It leaves out one whose object has yet to be
+// dropped, since a reader that still found it present would Forget a deletion that it had not acted on.
 func (o *Objects) ListDeleted(pass *reconcile.Pass, query Query) []*Object {
-	return o.deleted.list(pass, query, "")
+	return slices.DeleteFunc(o.deleted.list(pass, query, ""), func(last *Object) bool {
+		held, ok := o.present.rows.Get(pass, ObjectKey{Query: query, Namespace: last.Namespace, Name: last.Name})
+		return ok && held.UID == last.UID && !isAfter(held.ResourceVersion, last.ResourceVersion)
+	})
 }
 
 // Forget drops a last state that ListDeleted returned, unless another has taken its place.
