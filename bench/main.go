@@ -20,8 +20,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/rand"
-
 	"github.com/atoll-dev/atoll/test/rig"
 )
 
@@ -47,6 +45,8 @@ type bench struct {
 type row struct {
 	measure, atoll, baseline, result, target string
 	met                                      bool
+	// notes are printed under the table: what each process spent, and the like.
+	notes []string
 }
 
 type measure struct {
@@ -118,6 +118,9 @@ func (b *bench) run(chosen []string) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", m.name, err)
 		}
+		for _, r := range found {
+			log.Printf("%s: %s against %s, %s", r.measure, r.atoll, r.baseline, r.result)
+		}
 		rows = append(rows, found...)
 	}
 	return nil
@@ -132,6 +135,11 @@ func (b *bench) report(rows []row) error {
 			met = "yes"
 		}
 		lines += strings.Join([]string{r.measure, r.atoll, r.baseline, r.result, r.target, met}, "\t") + "\n"
+	}
+	for _, r := range rows {
+		if len(r.notes) > 0 {
+			lines += "\n" + r.measure + "\n  " + strings.Join(r.notes, "\n  ") + "\n"
+		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	_, err := fmt.Fprint(table, lines)
@@ -153,35 +161,4 @@ func pause(ctx context.Context, duration time.Duration) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// contender does the timed work once, in a namespace that is new each time, and says how long it took.
-type contender func(ctx context.Context, namespace string) (time.Duration, error)
-
-// race returns each contender's median time.
-func (b *bench) race(ctx context.Context, contenders ...contender) ([]time.Duration, error) {
-	times, err := b.alternate(ctx, contenders...)
-	medians := make([]time.Duration, len(times))
-	for i := range times {
-		medians[i] = times[i][b.rounds/2]
-	}
-	return medians, err
-}
-
-// alternate returns each contender's times, sorted. They take turns, after a round that only warms them up.
-func (b *bench) alternate(ctx context.Context, contenders ...contender) ([][]time.Duration, error) {
-	times := make([][]time.Duration, len(contenders))
-	for range 1 + b.rounds {
-		for i, run := range contenders {
-			took, err := run(ctx, "bench-"+rand.String(8))
-			if err != nil {
-				return nil, err
-			}
-			times[i] = append(times[i], took)
-		}
-	}
-	for i := range times {
-		times[i] = slices.Sorted(slices.Values(times[i][1:]))
-	}
-	return times, nil
 }

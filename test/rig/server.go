@@ -26,15 +26,17 @@ type Server struct {
 	logPath string
 	ready   func(context.Context) error
 
-	mu  sync.Mutex
-	run *run // the latest; nil before the first start
+	mu   sync.Mutex
+	runs []*run
 }
 
 // run is one life of a Server.
 type run struct {
 	process *os.Process
 	exited  chan struct{}
-	err     error // how it ended; read after exited is closed
+	// How it ended, and its processor time; read after exited is closed.
+	err  error
+	used time.Duration
 }
 
 func (r *Rig) newServer(dir, name, program string, args []string, ready func(context.Context) error) *Server {
@@ -83,11 +85,12 @@ func (s *Server) launch() (*run, error) {
 	started := &run{process: cmd.Process, exited: make(chan struct{})}
 	go func() {
 		started.err = cmd.Wait()
+		started.used = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		close(started.exited)
 	}()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.run = started
+	s.runs = append(s.runs, started)
 	return started, nil
 }
 
@@ -137,8 +140,12 @@ func (s *Server) LogTail() string {
 	return strings.Join(lines[max(0, len(lines)-30):], "\n")
 }
 
+// current returns the latest run, or nil before the first start.
 func (s *Server) current() *run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.run
+	if len(s.runs) == 0 {
+		return nil
+	}
+	return s.runs[len(s.runs)-1]
 }
