@@ -2,148 +2,87 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
-	"sync/atomic"
+	"net/http"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/atoll-dev/atoll/internal/cli/workspace"
+	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
+	tenancyv1alpha1 "github.com/atoll-dev/atoll/api/tenancy/v1alpha1"
 )
 
 const (
-	crowdWorkspaces = 10_000
-	crowdWatches    = 5_000
+	crowdWorkspaces = 100_000
+	// crowdBatch is how many workspaces are created before the first of them is waited for.
+	crowdBatch     = 1000
+	workspacesPath = "/apis/tenancy.kcp.io/v1alpha1/workspaces"
 )
 
-// crowd is a hub with many idle workspaces.
+// crowd is a hub with many idle workspaces, all children of the root.
 type crowd struct {
 	*hub
 	size int
-	// empty is what the hub used before it had them.
-	empty usage
-}
-
-type usage struct {
-	residentKiB, goroutines float64
 }
 
 func tenant(i int) string { return fmt.Sprint("tenant-", i) }
 
-// startCrowd returns the run's crowded hub. Each of its workspaces has been used once.
-func (b *bench) startCrowd(ctx context.Context) (*crowd, error) {
-	if b.crowd != nil {
-		return b.crowd, nil
-	}
+func (b *bench) startCrowd(ctx context.Context, size int) (*crowd, error) {
 	hub, err := b.startHub(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &crowd{hub: hub, size: b.scaled(crowdWorkspaces)}
-	if c.empty, err = hub.usageAfter(ctx, b.rest); err != nil {
-		return nil, err
-	}
-	log.Printf("creating %d workspaces", c.size)
-	b.crowd = c
-	return c, inParallel(ctx, c.size, c.addTenant)
+	c := &crowd{hub: hub}
+	return c, c.grow(ctx, size)
 }
 
-func (c *crowd) addTenant(ctx context.Context, i int) error {
-	if _, err := workspace.Create(ctx, c.root, tenant(i), "", patience); err != nil {
-		return err
+// fullCrowd returns the hub that the run's measures of a crowd share.
+func (b *bench) fullCrowd(ctx context.Context) (_ *crowd, err error) {
+	if b.crowd == nil {
+		b.crowd, err = b.startCrowd(ctx, b.scaled(crowdWorkspaces))
 	}
-	inside, err := c.root.At("root:" + tenant(i))
-	if err == nil {
-		_, err = inside.Kube.CoreV1().ConfigMaps("").List(ctx, metav1.ListOptions{})
-	}
-	return err
+	return b.crowd, err
 }
 
-// usageAfter leaves the hub alone for a while, and then reads what it uses.
-func (h *hub) usageAfter(ctx context.Context, idle time.Duration) (usage, error) {
-	if err := pause(ctx, idle); err != nil {
-		return usage{}, err
+// grow adds workspaces until there are size. Each is ready, and has been used once.
+func (c *crowd) grow(ctx context.Context, size int) error {
+	if c.size < size {
+		log.Printf("creating %d workspaces", size-c.size)
 	}
-	resident, err := gauge(ctx, h.top, "process_resident_memory_bytes")
-	if err != nil {
-		return usage{}, err
-	}
-	goroutines, err := gauge(ctx, h.top, "go_goroutines")
-	return usage{resident / 1024, goroutines}, err
-}
-
-// measureMemory compares one hub before and after it got its workspaces. The benchmark forces no collection.
-func (b *bench) measureMemory(ctx context.Context) ([]row, error) {
-	c, err := b.startCrowd(ctx)
-	if err != nil {
-		return nil, err
-	}
-	full, err := c.usageAfter(ctx, b.rest)
-	if err != nil {
-		return nil, err
-	}
-	kib := (full.residentKiB - c.empty.residentKiB) / float64(c.size)
-	goroutines := max(0, full.goroutines-c.empty.goroutines) / float64(c.size)
-	return []row{{
-		measure:  fmt.Sprintf("Resident memory, %d idle workspaces", c.size),
-		atoll:    fmt.Sprintf("%.0f MiB", full.residentKiB/1024),
-		baseline: fmt.Sprintf("%.0f MiB empty hub", c.empty.residentKiB/1024),
-		result:   fmt.Sprintf("%.1f KiB each", kib),
-		target:   "<= 100 KiB",
-		met:      kib <= 100,
-	}, {
-		measure:  fmt.Sprintf("Goroutines, %d idle workspaces", c.size),
-		atoll:    fmt.Sprint(full.goroutines),
-		baseline: fmt.Sprint(c.empty.goroutines, " empty hub"),
-		result:   fmt.Sprintf("%.2f each", goroutines),
-		target:   "0.00",
-		met:      goroutines < 0.005,
-	}}, nil
-}
-
-// measureCrowdedCreates compares a workspace among many, which are watched, with one that is alone.
-func (b *bench) measureCrowdedCreates(ctx context.Context) ([]row, error) {
-	c, err := b.startCrowd(ctx)
-	if err != nil {
-		return nil, err
-	}
-	empty, err := b.startHub(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer empty.Kill()
-
-	ctx, stopWatches := context.WithCancel(ctx)
-	defer stopWatches()
-	watches := b.scaled(crowdWatches)
-	var ended atomic.Int64
-	if err := inParallel(ctx, watches, func(_ context.Context, i int) error { return c.watch(ctx, tenant(i), &ended) }); err != nil {
-		return nil, err
-	}
-	measure := fmt.Sprintf("Creates beside %d workspaces, %d watches", c.size, watches)
-	rows, err := b.compareCreates(ctx, measure, b.creating(c.workspace.Kube), "empty hub", b.creating(empty.workspace.Kube), 0.8)
-	if lost := ended.Load(); err == nil && lost > 0 {
-		return nil, fmt.Errorf("%d of %d watches ended during the measurement", lost, watches)
-	}
-	return rows, err
-}
-
-// watch keeps a watch on a tenant's ConfigMaps, the kind that is being created next door, until ctx ends.
-func (c *crowd) watch(ctx context.Context, name string, ended *atomic.Int64) error {
-	inside, err := c.root.At("root:" + name)
-	if err != nil {
-		return err
-	}
-	watch, err := inside.Kube.CoreV1().ConfigMaps("").Watch(ctx, metav1.ListOptions{})
-	if err != nil {
-		return err
-	}
-	go func() {
-		for open := true; open; {
-			_, open = <-watch.ResultChan()
+	for c.size < size {
+		count := min(crowdBatch, size-c.size)
+		for _, step := range []func(context.Context, endpoint, string) error{createWorkspace, useWorkspace} {
+			if err := inParallel(ctx, count, func(ctx context.Context, i int) error { return step(ctx, c.direct, tenant(c.size+i)) }); err != nil {
+				return err
+			}
 		}
-		ended.Add(1)
-	}()
+		c.size += count
+	}
 	return nil
+}
+
+func createWorkspace(ctx context.Context, parent endpoint, name string) error {
+	body := fmt.Appendf(nil, `{"apiVersion": "tenancy.kcp.io/v1alpha1", "kind": "Workspace", "metadata": {"name": %q}}`, name)
+	return parent.call(ctx, http.MethodPost, workspacesPath, runtime.ContentTypeJSON, body, 0)
+}
+
+// useWorkspace waits until a workspace is ready, and lists its ConfigMaps.
+func useWorkspace(ctx context.Context, parent endpoint, name string) error {
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		answer, err := parent.open(ctx, http.MethodGet, workspacesPath+"/"+name, runtime.ContentTypeJSON, nil)
+		if err != nil {
+			return false, err
+		}
+		var workspace tenancyv1alpha1.Workspace
+		err = errors.Join(json.NewDecoder(answer).Decode(&workspace), answer.Close())
+		return workspace.Status.Phase == corev1alpha1.PhaseReady, err
+	})
+	if err != nil {
+		return err
+	}
+	return parent.child(name).call(ctx, http.MethodGet, "/api/v1/configmaps", builtInKind.format, nil, 0)
 }

@@ -25,36 +25,6 @@ const widgetDefinition = `{
 				"data": {"type": "string"}, "size": {"type": "integer", "minimum": 0, "default": 1}, %q: {"type": "string"}}},
 			"status": {"type": "object", "properties": {"ready": {"type": "boolean"}}}}}}}]}}`
 
-// measureCustomCreates compares a workspace with a kube-apiserver that has the same definition.
-func (b *bench) measureCustomCreates(ctx context.Context) ([]row, error) {
-	hub, err := b.startHub(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer hub.Kill()
-	stock, err := b.startMember(ctx, "stock")
-	if err != nil {
-		return nil, err
-	}
-	defer stock.Destroy()
-	for _, api := range []kubernetes.Interface{hub.workspace.Kube, stock.api} {
-		if err := defineWidgets(ctx, api, "note"); err != nil {
-			return nil, err
-		}
-	}
-	// kube-apiserver holds back each create in the first five seconds of a definition.
-	if err := pause(ctx, 5*time.Second); err != nil {
-		return nil, err
-	}
-	return b.compareCreates(ctx, "Custom resource creates", b.creatingWidgets(hub.workspace.Kube), "kube-apiserver", b.creatingWidgets(stock.api), 1)
-}
-
-func (b *bench) creatingWidgets(api kubernetes.Interface) contender {
-	return b.creatingWith(api, func(ctx context.Context, namespace, name string) error {
-		return createWidget(ctx, api, namespace, name)
-	})
-}
-
 // measureDefinitions compares one hub before and after each of its workspaces got a definition of its own
 // and an instance. Both readings follow the same time unused. The benchmark forces no collection.
 func (b *bench) measureDefinitions(ctx context.Context) ([]row, error) {
@@ -110,11 +80,11 @@ func (b *bench) countWatches(ctx context.Context, workspaces int) (row, error) {
 }
 
 func definitionRows(workspaces int, before, after usage) []row {
-	kib := (after.residentKiB - before.residentKiB) / float64(workspaces)
+	kib := after.kibEach(before, workspaces)
 	return []row{{
 		measure:  fmt.Sprintf("Resident memory, a CRD in %d workspaces", workspaces),
-		atoll:    fmt.Sprintf("%.0f MiB", after.residentKiB/1024),
-		baseline: fmt.Sprintf("%.0f MiB without", before.residentKiB/1024),
+		atoll:    fmt.Sprintf("%.0f MiB", after.resident()),
+		baseline: fmt.Sprintf("%.0f MiB without", before.resident()),
 		result:   fmt.Sprintf("%.1f KiB each", kib),
 		target:   "<= 64 KiB",
 		met:      kib <= 64,
@@ -137,6 +107,13 @@ func noneEach(what string, workspaces int, before, after float64) row {
 // definitionSteps make a workspace, and then its definition and instance.
 func (c *crowd) definitionSteps() []func(context.Context, int) error {
 	return []func(context.Context, int) error{c.addTenant, c.addDefinition}
+}
+
+func (c *crowd) addTenant(ctx context.Context, i int) error {
+	if err := createWorkspace(ctx, c.direct, tenant(i)); err != nil {
+		return err
+	}
+	return useWorkspace(ctx, c.direct, tenant(i))
 }
 
 func (c *crowd) addDefinition(ctx context.Context, i int) error {
@@ -162,8 +139,11 @@ func defineWidgets(ctx context.Context, api kubernetes.Interface, field string) 
 }
 
 func createWidget(ctx context.Context, api kubernetes.Interface, namespace, name string) error {
-	widget := fmt.Appendf(nil, `{"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": %q}, "spec": {"data": %q}}`, name, payload["data"])
-	return post(ctx, api, "/apis/example.com/v1/namespaces/"+namespace+"/widgets", widget)
+	widget, err := customKind.encode(name)
+	if err != nil {
+		return err
+	}
+	return post(ctx, api, customKind.in(namespace), widget)
 }
 
 func post(ctx context.Context, api kubernetes.Interface, path string, body []byte) error {

@@ -18,8 +18,12 @@ import (
 	"github.com/atoll-dev/atoll/test/rig"
 )
 
-// patience bounds each wait for a server.
-const patience = 5 * time.Minute
+const (
+	// patience bounds each wait for a server.
+	patience = 5 * time.Minute
+	// Every hub has this workspace in its root, and this user, who starts without rights.
+	benchWorkspace, benchUser = "bench", "newcomer"
+)
 
 // payload is the content of every ConfigMap: 1 KiB.
 var payload = map[string]string{"data": strings.Repeat("x", 1024)}
@@ -51,10 +55,12 @@ type hub struct {
 	root, workspace *client.Workspace
 	// top is the hub outside of any workspace, where its metrics are.
 	top kubernetes.Interface
+	// direct is the root, for requests in bulk.
+	direct endpoint
 }
 
 func (b *bench) startHub(ctx context.Context, flags ...string) (*hub, error) {
-	server, err := b.rig.StartHub(ctx, rig.HubOptions{Flags: append(flags, rig.AllowLoopback)})
+	server, err := b.rig.StartHub(ctx, rig.HubOptions{Users: []string{benchUser}, Flags: append(flags, rig.AllowLoopback)})
 	if err != nil {
 		return nil, err
 	}
@@ -66,14 +72,17 @@ func (b *bench) startHub(ctx context.Context, flags ...string) (*hub, error) {
 	if h.root, err = client.Connect(ctx, config); err != nil {
 		return nil, err
 	}
+	if h.direct, err = newEndpoint(config); err != nil {
+		return nil, err
+	}
 	config.Host = server.URL
 	if h.top, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	if _, err := workspace.Create(ctx, h.root, "bench", "", patience); err != nil {
+	if _, err := workspace.Create(ctx, h.root, benchWorkspace, "", patience); err != nil {
 		return nil, err
 	}
-	h.workspace, err = h.root.At("root:bench")
+	h.workspace, err = h.root.At("root:" + benchWorkspace)
 	return h, err
 }
 

@@ -57,12 +57,16 @@ type measure struct {
 var measures = slices.Concat(hubMeasures, fleetMeasures, statusMeasures, rolloutMeasures, kubeFedMeasures, tunnelMeasures)
 
 var hubMeasures = []measure{
+	{"start", (*bench).measureStart},
+	{"idle", (*bench).measureIdle},
 	{"create", (*bench).measureCreates},
+	{"read", (*bench).measureReads},
+	{"custom", (*bench).measureCustom},
 	{"memory", (*bench).measureMemory},
-	{"crowded", (*bench).measureCrowdedCreates},
+	{"newcomer", (*bench).measureNewcomers},
+	{"crowded", (*bench).measureCrowded},
 	{"sharing", (*bench).measureSharing},
 	{"proxy", (*bench).measureProxy},
-	{"custom", (*bench).measureCustomCreates},
 	{"definitions", (*bench).measureDefinitions},
 	{"delivery", (*bench).measureDelivery},
 	{"rest", (*bench).measureRest},

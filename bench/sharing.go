@@ -26,17 +26,21 @@ import (
 	"github.com/atoll-dev/atoll/internal/cli/workspace"
 )
 
-// samplesPerRound is how many single operations give one round's median.
-const samplesPerRound = 21
+const (
+	consumers = 10_000
+	// samplesPerRound is how many single operations give one round's median.
+	samplesPerRound = 21
+)
 
 var widgets = schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}
 
-// measureSharing has every workspace of the crowded hub bind one export, and accept a claim on ConfigMaps.
+// measureSharing has every workspace of a hub bind one export, and accept a claim on ConfigMaps.
 func (b *bench) measureSharing(ctx context.Context) ([]row, error) {
-	c, err := b.startCrowd(ctx)
+	c, err := b.startCrowd(ctx, b.scaled(consumers))
 	if err != nil {
 		return nil, err
 	}
+	defer c.Kill()
 	export, err := exportWidgets(ctx, c.workspace)
 	if err != nil {
 		return nil, err
@@ -60,10 +64,10 @@ func (b *bench) measureSharing(ctx context.Context) ([]row, error) {
 	if err := errors.Join(err, b.keepProfiles(ctx, c.hub, "bound")); err != nil {
 		return nil, err
 	}
-	kib := (after.residentKiB - before.residentKiB) / float64(c.size)
+	kib := after.kibEach(before, c.size)
 	rows := []row{{
-		measure: fmt.Sprintf("Resident memory, %d bindings", c.size), atoll: fmt.Sprintf("%.0f MiB", after.residentKiB/1024),
-		baseline: fmt.Sprintf("%.0f MiB without", before.residentKiB/1024), result: fmt.Sprintf("%.1f KiB each", kib), target: "<= 16 KiB", met: kib <= 16,
+		measure: fmt.Sprintf("Resident memory, %d bindings", c.size), atoll: fmt.Sprintf("%.0f MiB", after.resident()),
+		baseline: fmt.Sprintf("%.0f MiB without", before.resident()), result: fmt.Sprintf("%.1f KiB each", kib), target: "<= 16 KiB", met: kib <= 16,
 	}}
 	for _, measure := range []func(context.Context, *crowd, *apisv1alpha2.APIExport) (row, error){b.timeBinding, b.timeWildcard} {
 		r, err := measure(ctx, c, export)

@@ -22,9 +22,9 @@ type Member struct {
 	URL  string
 	// Kubeconfig is a self-contained file for a cluster admin.
 	Kubeconfig string
+	Etcd       *Etcd
 
 	dir         string
-	etcd        *Etcd
 	controllers *Server
 }
 
@@ -56,7 +56,7 @@ func (r *Rig) StartMember(ctx context.Context, name string, options MemberOption
 	if err := m.writeCredentials(); err != nil {
 		return nil, err
 	}
-	if m.etcd, err = r.StartEtcd(ctx, options.Durable); err != nil {
+	if m.Etcd, err = r.StartEtcd(ctx, options.Durable); err != nil {
 		return nil, err
 	}
 	apiServer, controllerManager := r.Programs.APIServer, r.Programs.ControllerManager
@@ -79,13 +79,13 @@ func (m *Member) Destroy() {
 		m.controllers.Kill()
 	}
 	m.Kill()
-	m.etcd.Kill()
+	m.Etcd.Kill()
 }
 
 func (m *Member) apiServerArgs(address string) []string {
 	host, port, _ := net.SplitHostPort(address)
 	return []string{
-		"--etcd-servers=" + m.etcd.URL,
+		"--etcd-servers=" + m.Etcd.URL,
 		"--bind-address=" + host,
 		"--advertise-address=" + host,
 		"--secure-port=" + port,

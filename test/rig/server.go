@@ -26,8 +26,9 @@ type Server struct {
 	logPath string
 	ready   func(context.Context) error
 
-	mu   sync.Mutex
-	runs []*run
+	mu      sync.Mutex
+	runs    []*run
+	startup time.Duration
 }
 
 // run is one life of a Server.
@@ -49,6 +50,7 @@ func (r *Rig) newServer(dir, name, program string, args []string, ready func(con
 
 // Start runs the process and waits until it is ready.
 func (s *Server) Start(ctx context.Context) error {
+	launched := time.Now()
 	run, err := s.launch()
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", s.name, err)
@@ -57,6 +59,9 @@ func (s *Server) Start(ctx context.Context) error {
 	defer cancel()
 	for {
 		if err = s.ready(ctx); err == nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.startup = time.Since(launched)
 			return nil
 		}
 		select {
@@ -65,9 +70,17 @@ func (s *Server) Start(ctx context.Context) error {
 		case <-ctx.Done():
 			s.Kill()
 			return fmt.Errorf("%s did not become ready: %w\n%s", s.name, err, s.LogTail())
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(min(max(time.Since(launched)/50, 10*time.Millisecond), 50*time.Millisecond)):
 		}
 	}
+}
+
+// Startup returns how long the last Start took. That asks every 10 ms, or every fiftieth of the time so far
+// up to 50 ms, and may be late by as much.
+func (s *Server) Startup() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.startup
 }
 
 func (s *Server) launch() (*run, error) {
