@@ -47,12 +47,12 @@ import (
 
 // storageOptions tells upstream's storage where and how to keep each resource.
 type storageOptions struct {
-	store    *store.Store
+	registry *registry.Registry
 	protobuf runtime.Serializer
 }
 
 func newStorageOptions(s *store.Store) storageOptions {
-	return storageOptions{store: s, protobuf: protobuf.NewSerializer(legacyscheme.Scheme, legacyscheme.Scheme)}
+	return storageOptions{registry: registry.New(s), protobuf: protobuf.NewSerializer(legacyscheme.Scheme, legacyscheme.Scheme)}
 }
 
 // storageVersion is part of the data format: changing one needs a migration.
@@ -75,7 +75,7 @@ func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.
 	default:
 		codec = legacyscheme.Codecs.CodecForVersions(o.protobuf, legacyscheme.Codecs.UniversalDeserializer(), version, runtime.InternalGroupVersioner)
 	}
-	return registry.Options(o.store, store.ResourceOf(resource), codec, version), nil
+	return o.registry.Options(store.ResourceOf(resource), codec, version), nil
 }
 
 // dropUnserved removes the versions of a group that have no resources.

@@ -24,6 +24,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/server/idle"
 	"github.com/atoll-dev/atoll/internal/server/virtual"
 	"github.com/atoll-dev/atoll/internal/store"
+	"github.com/atoll-dev/atoll/internal/store/registry"
 )
 
 const (
@@ -49,9 +50,10 @@ type Config struct {
 
 // Server serves the custom resources of all workspaces.
 type Server struct {
-	config  Config
-	builtIn map[string]*apiextensionsv1.CustomResourceDefinition
-	inUse   *idle.Cache[revision, use]
+	config   Config
+	registry *registry.Registry
+	builtIn  map[string]*apiextensionsv1.CustomResourceDefinition
+	inUse    *idle.Cache[revision, use]
 	// A handler starts in onTrial, and is in handlers once its definition has been in use for longer.
 	onTrial, handlers *idle.Cache[digest, http.Handler]
 	watches           *reconcile.Table[*openWatch, struct{}]
@@ -82,6 +84,7 @@ type digest [sha256.Size]byte
 func New(config Config) *Server {
 	s := &Server{
 		config:   config,
+		registry: registry.New(config.Runtime.Store()),
 		builtIn:  map[string]*apiextensionsv1.CustomResourceDefinition{},
 		inUse:    idle.New[revision, use](keepUnused, nil),
 		onTrial:  idle.New[digest, http.Handler](trial, nil),

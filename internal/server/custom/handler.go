@@ -34,7 +34,7 @@ func (s *Server) build(defined catalog.Defined, workspace string) (http.Handler,
 	if err := informer.definitions.Add(&served); err != nil {
 		return nil, err
 	}
-	options := storageOptions{store: s.config.Runtime.Store(), identity: defined.Identity, codec: unstructured.UnstructuredJSONScheme}
+	options := storageOptions{registry: s.registry, identity: defined.Identity, codec: unstructured.UnstructuredJSONScheme}
 	if defined.Schema != "" {
 		options.codec = lenientCodec{options.codec, definition}
 	}
@@ -54,14 +54,14 @@ func (s *Server) build(defined catalog.Defined, workspace string) (http.Handler,
 }
 
 type storageOptions struct {
-	store    *store.Store
+	registry *registry.Registry
 	identity string
 	codec    runtime.Codec
 }
 
 func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.Object) (generic.RESTOptions, error) {
 	stored := store.Resource{Group: resource.Group, Name: resource.Resource, Identity: o.identity}
-	return registry.Options(o.store, stored, o.codec, schema.GroupVersion{}), nil
+	return o.registry.Options(stored, o.codec, schema.GroupVersion{}), nil
 }
 
 // fixedInformer shows upstream's handler definitions that never change.

@@ -1,11 +1,12 @@
 // Package registry puts upstream's REST storage on top of the store. Upstream's own etcd3 storage does
 // the encoding, preconditions, selection and paging; below it, the store stands in for etcd. A storage
-// holds no state and no goroutine, and serves whichever workspace the request's context names.
+// holds no objects and no goroutine, and serves whichever workspace the request's context names.
 package registry
 
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/kubernetes"
@@ -26,9 +27,19 @@ import (
 // deleteCollectionWorkers lets the deletions of one request share etcd's disk syncs.
 const deleteCollectionWorkers = 8
 
+// Registry makes storages that share one bound on the decoded objects that they keep.
+type Registry struct {
+	store    *store.Store
+	recent   recent
+	storages atomic.Uint64
+}
+
+// New returns a registry on a store.
+func New(s *store.Store) *Registry { return &Registry{store: s} }
+
 // Options returns what upstream's REST storage needs to keep its objects in a resource of the store.
 // version is the one that codec encodes to.
-func Options(s *store.Store, resource store.Resource, codec runtime.Codec, version schema.GroupVersion) generic.RESTOptions {
+func (r *Registry) Options(resource store.Resource, codec runtime.Codec, version schema.GroupVersion) generic.RESTOptions {
 	return generic.RESTOptions{
 		StorageConfig: &storagebackend.ConfigForResource{
 			Config:        storagebackend.Config{Codec: codec, EncodeVersioner: version},
@@ -40,7 +51,7 @@ func Options(s *store.Store, resource store.Resource, codec runtime.Codec, versi
 		Decorator: func(config *storagebackend.ConfigForResource, prefix string, _ func(runtime.Object) (string, error),
 			newObject, newList func() runtime.Object, _ storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers,
 		) (storage.Interface, factory.DestroyFunc, error) {
-			scoped := &scopedStorage{store: s, resource: resource, prefix: prefix, codec: config.Codec, newObject: newObject}
+			scoped := &scopedStorage{store: r.store, recent: &r.recent, id: r.storages.Add(1), resource: resource, prefix: prefix, codec: config.Codec, newObject: newObject}
 			return visitedStorage{scoped}, func() {}, scoped.connect(newList)
 		},
 	}
@@ -51,6 +62,8 @@ type scopedStorage struct {
 	storage.Interface
 
 	store     *store.Store
+	recent    *recent
+	id        uint64
 	resource  store.Resource
 	prefix    string
 	codec     runtime.Codec
@@ -62,7 +75,7 @@ func (s *scopedStorage) connect(newList func() runtime.Object) (err error) {
 	client.Lease = s.store.Etcd().Lease
 	versioner := storage.APIObjectVersioner{}
 	s.Interface, err = etcd3.New(client, nil, s.codec, s.newObject, newList, "/", store.KeyPrefix, s.resource.GroupResource(),
-		identity.NewEncryptCheckTransformer(), etcd3.NewDefaultLeaseManagerConfig(), etcd3.NewDefaultDecoder(s.codec, versioner), versioner)
+		identity.NewEncryptCheckTransformer(), etcd3.NewDefaultLeaseManagerConfig(), listDecoder{etcd3.NewDefaultDecoder(s.codec, versioner), s}, versioner)
 	return err
 }
 

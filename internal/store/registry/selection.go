@@ -42,20 +42,30 @@ func (s *scopedStorage) snapshot(ctx context.Context, within store.Key, notBefor
 }
 
 // selected decodes an object with a resourceVersion, or returns nil if it is not asked for.
-func (s selection) selected(stored *store.Object, revision int64) (runtime.Object, error) {
+func (s selection) selected(stored *store.Object, revision int64) (*shared, error) {
 	value, err := stored.Value()
 	if err != nil {
 		return nil, err
 	}
-	object, err := runtime.Decode(s.storage.codec, value)
+	key := version{storage: s.storage.id, revision: revision, use: inWatch}
+	if store.IsView(s.within.Workspace) {
+		key.use = inView
+	}
+	found, err := s.storage.recent.decode(key, value, func() (runtime.Object, error) {
+		object, err := runtime.Decode(s.storage.codec, value)
+		if err != nil {
+			return nil, err
+		}
+		if key.use == inView {
+			stamp(object, stored.Key.Workspace)
+		}
+		return object, s.storage.Versioner().UpdateObject(object, uint64(revision))
+	})
 	if err != nil {
 		return nil, err
 	}
-	if matches, err := s.predicate.Matches(object); err != nil || !matches {
+	if matches, err := s.predicate.Matches(found.object); err != nil || !matches {
 		return nil, err
 	}
-	if store.IsView(s.within.Workspace) {
-		stamp(object, stored.Key.Workspace)
-	}
-	return object, s.storage.Versioner().UpdateObject(object, uint64(revision))
+	return found, nil
 }

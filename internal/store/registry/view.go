@@ -36,7 +36,7 @@ func (s *scopedStorage) listView(ctx context.Context, key string, options storag
 			return err
 		}
 		if item != nil {
-			items = append(items, item)
+			items = append(items, item.object)
 		}
 	}
 	if err := meta.SetList(out, items); err != nil {

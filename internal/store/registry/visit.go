@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
@@ -79,6 +80,10 @@ func (s visitedStorage) GetList(ctx context.Context, key string, options storage
 		return err
 	}
 	return meta.EachListItem(out, func(item runtime.Object) error {
+		if custom, ok := item.(*unstructured.Unstructured); ok {
+			// The list's copy is shallow, which for these covers no field.
+			*custom = *custom.DeepCopy()
+		}
 		stamp(item, store.WorkspaceFrom(ctx))
 		return nil
 	})

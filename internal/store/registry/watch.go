@@ -86,7 +86,12 @@ func (s *scopedStorage) watchStart(ctx context.Context, within store.Key, option
 
 func (w *watcher) sendInitial(ctx context.Context, objects []*store.Object, revision int64, markEnd bool) error {
 	for _, object := range objects {
-		if err := w.sendChange(ctx, store.Change{New: object}); err != nil {
+		current, err := w.selected(object, object.Revision)
+		if current != nil {
+			// Its encoding is not kept: these may be many, and a table of them gives ages.
+			err = w.send(ctx, watch.Added, current.GetObject())
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -151,14 +156,14 @@ func (w *watcher) sendChange(ctx context.Context, change store.Change) error {
 		}
 		change.Old = nil
 	}
-	var old, current runtime.Object
+	var old, current *shared
 	var err error
 	if change.New != nil {
 		if current, err = w.selected(change.New, change.New.Revision); err != nil {
 			return err
 		}
 		if change.Old != nil && w.predicate.Empty() {
-			return w.send(ctx, watch.Modified, current)
+			return w.sendShared(ctx, watch.Modified, current)
 		}
 	}
 	if change.Old != nil {
@@ -168,13 +173,22 @@ func (w *watcher) sendChange(ctx context.Context, change store.Change) error {
 	}
 	switch {
 	case old != nil && current != nil:
-		return w.send(ctx, watch.Modified, current)
+		return w.sendShared(ctx, watch.Modified, current)
 	case current != nil:
-		return w.send(ctx, watch.Added, current)
+		return w.sendShared(ctx, watch.Added, current)
 	case old != nil:
-		return w.send(ctx, watch.Deleted, old)
+		return w.sendShared(ctx, watch.Deleted, old)
 	}
 	return nil
+}
+
+func (w *watcher) sendShared(ctx context.Context, kind watch.EventType, object *shared) error {
+	switch w.storage.resource {
+	case store.Resource{Name: "services"}, store.Resource{Name: "persistentvolumeclaims"}:
+		// Upstream edits these on their way out, and knows them by their Go types.
+		return w.send(ctx, kind, object.GetObject())
+	}
+	return w.send(ctx, kind, object)
 }
 
 func (w *watcher) bookmark(revision int64) (runtime.Object, error) {

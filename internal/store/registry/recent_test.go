@@ -1,0 +1,33 @@
+package registry
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+func TestWhatWasDecodedIsBoundedInBytesAndGoesWithTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r recent
+		kept := func() (int, bool) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			return len(r.young) + len(r.old), r.ageing != nil
+		}
+		value := make([]byte, generationBytes/8)
+		for revision := range int64(100) {
+			if _, err := r.decode(version{revision: revision}, value, func() (runtime.Object, error) { return &runtime.Unknown{}, nil }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if count, _ := kept(); count == 0 || count*len(value) > 2*generationBytes {
+			t.Errorf("%d objects of %d bytes are kept", count, len(value))
+		}
+		time.Sleep(2*generationAge + time.Second)
+		if count, timer := kept(); count > 0 || timer {
+			t.Errorf("after two generations, %d objects are kept; a timer runs: %t", count, timer)
+		}
+	})
+}
