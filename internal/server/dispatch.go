@@ -39,6 +39,10 @@ func (d *dispatcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if info.Verb == "watch" || !info.IsResourceRequest || !d.isLongRunning(r, info) {
 		w = stall.Writer(w)
 	}
+	if info.Verb == "list" && !d.isLongRunning(r, info) {
+		serveGathered(d.handlerFor(r), w, r)
+		return
+	}
 	d.handlerFor(r).ServeHTTP(w, r)
 }
 
