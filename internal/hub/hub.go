@@ -93,7 +93,7 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	defer stop()
-	chores.Go(func() { returnMemory(ctx) })
+	chores.Go(func() { tendMemory(ctx) })
 	chores.Go(func() { certificates.Renew(ctx, kubeconfig) })
 	chores.Go(func() { p.backend.Upkeep(ctx, p.leads.Load) })
 	defer p.report()()
