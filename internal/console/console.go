@@ -8,6 +8,7 @@ package console
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -53,7 +54,7 @@ type console struct {
 // New returns the handler of everything under /console/. Its live updates end with ctx.
 func New(ctx context.Context, options Options) http.Handler {
 	c := &console{
-		Options: options, life: ctx, templates: parseTemplates(),
+		Options: options, life: ctx, templates: sync.OnceValue(parseTemplates),
 		sessions: session.Book{Storage: options.Sessions, Purpose: "session", Lifetime: sessionLifetime},
 		links:    session.Book{Storage: options.Sessions, Purpose: "link", Lifetime: linkLifetime},
 	}

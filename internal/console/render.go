@@ -19,16 +19,17 @@ import (
 )
 
 // templates are the pages by name. Each has "view", which is the part that changes, and "layout" around that.
-type templates map[string]*template.Template
+// They are parsed when the first is drawn.
+type templates func() map[string]*template.Template
 
-func parseTemplates() templates {
+func parseTemplates() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"number": number, "count": count, "join": strings.Join, "names": view.Names, "clip": clip,
 		"age":   func(t time.Time) string { return duration.HumanDuration(time.Since(t)) },
 		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}).ParseFS(files, "templates/shared/*.html"))
 	names, _ := fs.Glob(files, "templates/*.html") // The pattern is well formed.
-	all := templates{}
+	all := map[string]*template.Template{}
 	for _, name := range names {
 		all[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
@@ -49,7 +50,7 @@ type frame struct {
 
 func (t templates) draw(part string, f frame) ([]byte, error) {
 	var out bytes.Buffer
-	err := t[f.template].ExecuteTemplate(&out, part, f)
+	err := t()[f.template].ExecuteTemplate(&out, part, f)
 	return out.Bytes(), err
 }
 

@@ -183,6 +183,8 @@ func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 	if err := s.generic.InstallAPIGroups(s.apis.Groups...); err != nil {
 		return nil, fmt.Errorf("installing the built-in APIs: %w", err)
 	}
+	// These are the schemas of every version of every kind. A document that is asked for makes them again.
+	config.OpenAPIV3Config.Definitions = nil
 	if dispatch.groups, err = discovery.NewGroups(s.generic, s.apiOf); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -69,8 +70,9 @@ func (m *Manifest) Labels() map[string]string {
 
 // Maker makes Manifests. It is safe for concurrent use.
 type Maker struct {
-	scheme  *runtime.Scheme
-	builtIn managedfields.TypeConverter
+	scheme *runtime.Scheme
+	// builtIn takes megabytes, which a hub that delivers nothing need not have.
+	builtIn func() managedfields.TypeConverter
 	deduced managedfields.TypeConverter
 }
 
@@ -79,7 +81,7 @@ func NewMaker() *Maker {
 	scheme := newDefaultingScheme()
 	return &Maker{
 		scheme:  scheme,
-		builtIn: applyconfigurations.NewTypeConverter(scheme),
+		builtIn: sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme) }),
 		deduced: managedfields.NewDeducedTypeConverter(),
 	}
 }
@@ -143,7 +145,7 @@ func annotate(object *unstructured.Unstructured, key, value string) {
 func (m *Maker) leaves(object *unstructured.Unstructured) (*fieldpath.Set, error) {
 	converter := m.deduced
 	if m.scheme.Recognizes(object.GroupVersionKind()) {
-		converter = m.builtIn
+		converter = m.builtIn()
 	}
 	typed, err := converter.ObjectToTyped(object)
 	if err != nil {
