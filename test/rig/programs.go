@@ -36,7 +36,8 @@ func build(ctx context.Context) (Programs, error) {
 			return Programs{}, err
 		}
 	}
-	_, err = goCommand(ctx, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", p.Atoll, filepath.Join(module, "cmd", "atoll"))
+	// A release is built without cgo, and so without Go's plugins, for which the linker would keep every symbol.
+	_, err = goCommand(ctx, "build", "-buildvcs=false", "-tags=kustomize_disable_go_plugin_support", "-ldflags=-s -w", "-o", p.Atoll, filepath.Join(module, "cmd", "atoll"))
 	return p, err
 }
 
