@@ -35,11 +35,11 @@ func (h *hub) usageAfter(ctx context.Context, idle time.Duration) (u usage, err 
 	return u, err
 }
 
-// idleSpan is over how many rests a hub's idle processor time is read. By default that is two minutes, in which
-// Go would collect once, however idle.
-const idleSpan = 4
+// idleSpan is how long a hub's idle processor time is read. Left to itself, Go would collect once in it.
+const idleSpan = 2 * time.Minute
 
-// measureMemory follows one hub as it gets its workspaces, and then restarts it. The benchmark forces no collection.
+// measureMemory follows one hub as it gets its workspaces, and then restarts it. Of the readings at the full size,
+// soon after the last creation and minutes later, the higher counts. The benchmark forces no collection.
 func (b *bench) measureMemory(ctx context.Context) ([]row, error) {
 	c, err := b.startCrowd(ctx, 0)
 	if err != nil {
@@ -64,42 +64,41 @@ func (b *bench) measureMemory(ctx context.Context) ([]row, error) {
 			c.size, full.memory, full.kibEach(empty, c.size), added, float64(added)/spent.seconds(), cpuNote("making them", []cost{spent})))
 		log.Print(notes[len(notes)-1])
 	}
-	kib := full.kibEach(empty, c.size)
-	goroutines := max(0, full.goroutines-empty.goroutines) / float64(c.size)
-	rows := []row{{
-		measure: fmt.Sprintf("Resident memory, %d idle workspaces", c.size), atoll: fmt.Sprintf("%.0f MiB", full.resident()), baseline: fmt.Sprintf("%.0f MiB empty hub", empty.resident()),
-		result: fmt.Sprintf("%.1f KiB each", kib), target: "<= 32 KiB", met: kib <= 32, notes: notes,
-	}, {
-		measure: fmt.Sprintf("Goroutines, %d idle workspaces", c.size), atoll: fmt.Sprint(full.goroutines), baseline: fmt.Sprint(empty.goroutines, " empty hub"),
-		result: fmt.Sprintf("%.2f each", goroutines), target: "0.00", met: goroutines < 0.005,
-	}}
-	idle, err := b.idleProcessor(ctx, c)
+	settled, emptyBusy, err := b.leaveAlone(ctx, c)
 	if err := errors.Join(err, b.keepProfiles(ctx, c.hub, "crowd")); err != nil {
-		return rows, err
+		return nil, err
 	}
 	restart, err := b.restartCrowd(ctx, c, empty)
-	rows[0].notes = append(rows[0].notes, restart)
-	return append(rows, idle), err
+	kib := max(full.kibEach(empty, c.size), settled.kibEach(empty, c.size))
+	goroutines := max(0, settled.goroutines-empty.goroutines) / float64(c.size)
+	notes = append(notes, fmt.Sprintf("%s later: %s; %.1f KiB each", b.unused+idleSpan, settled.memory, settled.kibEach(empty, c.size)), restart)
+	return []row{{
+		measure: fmt.Sprintf("Resident memory, %d idle workspaces", c.size), atoll: fmt.Sprintf("%.0f MiB", max(full.resident(), settled.resident())),
+		baseline: fmt.Sprintf("%.0f MiB empty hub", empty.resident()), result: fmt.Sprintf("%.1f KiB each", kib), target: "<= 32 KiB", met: kib <= 32, notes: notes,
+	}, {
+		measure: fmt.Sprintf("Goroutines, %d idle workspaces", c.size), atoll: fmt.Sprint(settled.goroutines), baseline: fmt.Sprint(empty.goroutines, " empty hub"),
+		result: fmt.Sprintf("%.2f each", goroutines), target: "0.00", met: goroutines < 0.005,
+	}, {
+		measure: fmt.Sprintf("Idle processor, %d workspaces", c.size), atoll: fmt.Sprintf("%.2f%% of a core", 100*settled.busy), baseline: fmt.Sprintf("%.2f%% empty hub", 100*emptyBusy),
+		result: fmt.Sprintf("%+.2f%% of a core", 100*(settled.busy-emptyBusy)), target: "<= +0.1%", met: settled.busy-emptyBusy <= 0.001,
+	}}, err
 }
 
-// idleProcessor compares the crowd with an empty hub over the same time.
-func (b *bench) idleProcessor(ctx context.Context, c *crowd) (row, error) {
+// leaveAlone lets the crowd's etcd compact what the creations left. Then it returns the crowd's usage over a span, and
+// how busy an empty hub was in the same span.
+func (b *bench) leaveAlone(ctx context.Context, c *crowd) (usage, float64, error) {
 	empty, err := b.startHub(ctx)
 	if err != nil {
-		return row{}, err
+		return usage{}, 0, err
 	}
 	defer empty.Kill()
-	if err := b.idle(ctx); err != nil {
-		return row{}, err
+	log.Printf("leaving %d workspaces unused for %s", c.size, b.unused+idleSpan)
+	if err := pause(ctx, b.unused); err != nil {
+		return usage{}, 0, err
 	}
-	span, before := idleSpan*b.rest, empty.ProcessorTime()
-	full, err := c.usageAfter(ctx, span)
-	baseline := (empty.ProcessorTime() - before).Seconds() / span.Seconds()
-	return row{
-		measure: fmt.Sprintf("Idle processor, %d workspaces", c.size), atoll: fmt.Sprintf("%.2f%% of a core", 100*full.busy), baseline: fmt.Sprintf("%.2f%% empty hub", 100*baseline),
-		result: fmt.Sprintf("%+.2f%% of a core", 100*(full.busy-baseline)), target: "<= +0.1%", met: full.busy-baseline <= 0.001,
-		notes: []string{fmt.Sprintf("over %s; resident at its end: %s", span, full.memory)},
-	}, err
+	before := empty.ProcessorTime()
+	settled, err := c.usageAfter(ctx, idleSpan)
+	return settled, (empty.ProcessorTime() - before).Seconds() / idleSpan.Seconds(), err
 }
 
 // restartCrowd describes a restart, and leaves the hub idle again.

@@ -22,7 +22,7 @@ const (
 	// An idle hub collects, to find what has expired, once for each idlePeriod and each idleBytes that are live.
 	// So that takes the same share of a processor whatever its size.
 	idlePeriod = 2 * time.Minute
-	idleBytes  = 64 << 20
+	idleBytes  = 32 << 20
 )
 
 // heap is a reading of Go's memory, in bytes.

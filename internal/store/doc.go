@@ -8,8 +8,8 @@
 // from that cache and every change passes through it in revision order, so no two resources can lag
 // behind each other, and neither a workspace nor a resource costs a goroutine or a watch.
 //
-// A workspace exists while its LogicalCluster does. Writes to any other workspace fail, and Purge
-// removes a workspace in one revision, so nothing can outlive it.
+// A workspace exists while its LogicalCluster does. Writes to any other workspace fail. Begin makes
+// a workspace in one revision and Purge removes it in one, so nothing can outlive it.
 //
 // What every workspace starts with is an overlay (see Default): computed on each read, and stored
 // only once edited.

@@ -10,6 +10,13 @@ import (
 	"k8s.io/apiserver/pkg/storage/value"
 )
 
+// sealedPut returns the write of a value as etcd is to keep it.
+func (s *Store) sealedPut(ctx context.Context, resource Resource, key Key, plain []byte, options ...clientv3.OpOption) (clientv3.Op, error) {
+	path := resource.path(key)
+	sealed, err := s.seal(ctx, resource, path, plain)
+	return clientv3.OpPut(path, string(sealed), options...), err
+}
+
 // seal returns a value as etcd is to keep it.
 func (s *Store) seal(ctx context.Context, resource Resource, path string, plain []byte) ([]byte, error) {
 	if s.options.Encryption == nil {

@@ -98,6 +98,22 @@ func TestDataOfAnotherFormatIsRefused(t *testing.T) {
 	}
 }
 
+func TestAWorkspaceBeginsInOneRevisionAndOnlyOnce(t *testing.T) {
+	s := storetest.Open(t)
+	roles, key := store.Resource{Name: "roles"}, store.Key{Workspace: "new", Name: "admin"}
+	before := s.Revision()
+	if err := s.Begin(t.Context(), key.Workspace, []byte("{}"), store.Seed{Resource: roles, Name: key.Name, Value: []byte(`"first"`)}); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Begin(t.Context(), key.Workspace, []byte("{}"), store.Seed{Resource: roles, Name: key.Name, Value: []byte(`"second"`)}); !errors.Is(err, store.ErrChanged) {
+		t.Fatalf("beginning it again: got %v, want ErrChanged", err)
+	}
+	value, err := s.Get(roles, key).Value()
+	if err != nil || string(value) != `"first"` || !s.HasWorkspace(key.Workspace) || s.Revision() != before+1 {
+		t.Errorf("the seed is %s (%v), the workspace exists: %t, after %d revisions", value, err, s.HasWorkspace(key.Workspace), s.Revision()-before)
+	}
+}
+
 func TestNothingOutlivesAPurgedWorkspace(t *testing.T) {
 	s := storetest.Open(t)
 	doomed, other := storetest.Workspace(t, s), storetest.Workspace(t, s)

@@ -26,12 +26,11 @@ func (s *Store) Put(ctx context.Context, resource Resource, key Key, value []byt
 }
 
 func (s *Store) put(ctx context.Context, resource Resource, key Key, value []byte, expected int64, options ...clientv3.OpOption) (int64, error) {
-	path := resource.path(key)
-	sealed, err := s.seal(ctx, resource, path, value)
+	put, err := s.sealedPut(ctx, resource, key, value, options...)
 	if err != nil {
 		return 0, err
 	}
-	return s.commit(ctx, resource, key, expected, clientv3.OpPut(path, string(sealed), options...))
+	return s.commit(ctx, resource, key, expected, put)
 }
 
 // Delete removes an object if it has the expected revision, and returns the revision of the deletion.
@@ -46,21 +45,7 @@ func (s *Store) Delete(ctx context.Context, resource Resource, key Key, expected
 	return s.commit(ctx, resource, key, expected, clientv3.OpDelete(resource.path(key)))
 }
 
-// Purge removes a workspace and all that it holds, in one revision.
-func (s *Store) Purge(ctx context.Context, workspace string) error {
-	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
-	defer cancel()
-	response, err := s.etcd.Txn(ctx).If(s.fence()...).Then(clientv3.OpDelete(workspacePrefix(workspace), clientv3.WithPrefix())).Commit()
-	if err != nil {
-		return unavailable(err)
-	}
-	if s.noteRevision(response.Header.Revision); !response.Succeeded {
-		return errDeposed()
-	}
-	return nil
-}
-
-func (s *Store) commit(ctx context.Context, resource Resource, key Key, expected int64, write clientv3.Op) (int64, error) {
+func (s *Store) commit(ctx context.Context, resource Resource, key Key, expected int64, writes ...clientv3.Op) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
 	defer cancel()
 	creates := expected == 0
@@ -74,7 +59,7 @@ func (s *Store) commit(ctx context.Context, resource Resource, key Key, expected
 			return 0, err
 		}
 		guards = append(guards, clientv3.Compare(clientv3.ModRevision(resource.path(key)), "=", s.inEtcd(expected)))
-		response, err := s.etcd.Txn(ctx).If(append(guards, s.fence()...)...).Then(write).Commit()
+		response, err := s.etcd.Txn(ctx).If(append(guards, s.fence()...)...).Then(writes...).Commit()
 		if err != nil {
 			return 0, unavailable(err)
 		}

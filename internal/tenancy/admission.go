@@ -33,10 +33,6 @@ func (t *Tenancy) Admit(ctx context.Context, a admission.Attributes, _ admission
 	switch {
 	case !ok || a.GetSubresource() != "":
 		return nil
-	case a.GetResource() == corev1alpha1.LogicalClusters && a.GetOperation() == admission.Create:
-		// All of it is the hub's, and saying so would double what each workspace stores here. Upstream starts to
-		// track managers again with the first apply.
-		object.SetManagedFields(nil)
 	case a.GetResource() == tenancyv1alpha1.Workspaces:
 		return admit.Edit(object, func(workspace *tenancyv1alpha1.Workspace) error { return t.admitWorkspace(ctx, a, workspace) })
 	case a.GetResource() == tenancyv1alpha1.WorkspaceTypes:

@@ -79,7 +79,7 @@ func (t *Tenancy) ensureHome(ctx context.Context, id, path string, creator corev
 		if err := t.addControllers(view, cluster, inRoot(homeType)); err != nil {
 			return nil, apierrors.NewForbidden(tenancyv1alpha1.Workspaces.GroupResource(), homeName, err)
 		}
-		if _, err := t.directory.LogicalClusters.Create(view, id, cluster); err != nil && !apierrors.IsAlreadyExists(err) {
+		if err := t.begin(view, id, cluster, nil); err != nil {
 			return nil, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	corev1alpha1 "github.com/atoll-dev/atoll/api/core/v1alpha1"
@@ -13,7 +14,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/tenancy/types"
 )
 
-// adminBinding makes a workspace's creator its administrator.
+// adminBinding makes a workspace's creator its administrator. It is made once, and is then theirs to change.
 const adminBinding = "workspace-admin"
 
 func newLogicalCluster(id, path string, kind types.Reference) *corev1alpha1.LogicalCluster {
@@ -24,7 +25,7 @@ func newLogicalCluster(id, path string, kind types.Reference) *corev1alpha1.Logi
 	}}
 }
 
-// reconcileCluster sets up a new workspace, and deletes one that has lost its Workspace.
+// reconcileCluster keeps a workspace's status, and deletes one that has lost its Workspace.
 func (t *Tenancy) reconcileCluster(pass *reconcile.Pass, id string, cluster *corev1alpha1.LogicalCluster) error {
 	var admins []tenancyv1alpha1.WorkspaceAdmin
 	if owner := cluster.Spec.Owner; owner != nil {
@@ -34,30 +35,33 @@ func (t *Tenancy) reconcileCluster(pass *reconcile.Pass, id string, cluster *cor
 		}
 		admins = workspace.Spec.Admins
 	}
-	// This happens once. Afterwards the binding is the administrators' to change, and the lists their controllers'.
-	if cluster.Status.Phase == "" {
-		if err := t.bindAdmins(pass, id, cluster.Spec.CreatedBy, admins); err != nil {
+	// An earlier release made a workspace in several steps, and may have stopped between them.
+	if creator := cluster.Spec.CreatedBy; creator != nil && cluster.Status.Phase == "" {
+		if _, err := t.bindings.Create(pass, id, adminsBinding(*creator, admins)); err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
+	}
+	t.setStatus(id, cluster)
+	return nil
+}
+
+func (t *Tenancy) setStatus(id string, cluster *corev1alpha1.LogicalCluster) {
+	// This happens once. Afterwards the lists are their controllers' to change.
+	if cluster.Status.Phase == "" {
 		cluster.Status.Initializers, cluster.Status.Terminators = cluster.Spec.Initializers, cluster.Spec.Terminators
 	}
 	cluster.Status.Phase, cluster.Status.URL = corev1alpha1.PhaseReady, t.url(id)
 	if len(cluster.Status.Initializers) > 0 {
 		cluster.Status.Phase = corev1alpha1.PhaseInitializing
 	}
-	return nil
 }
 
-func (t *Tenancy) bindAdmins(pass *reconcile.Pass, id string, creator *corev1alpha1.Creator, others []tenancyv1alpha1.WorkspaceAdmin) error {
-	if _, exists := t.bindings.Get(pass, store.Key{Workspace: id, Name: adminBinding}); exists || creator == nil {
-		return nil
-	}
+func adminsBinding(creator corev1alpha1.Creator, others []tenancyv1alpha1.WorkspaceAdmin) *rbacv1.ClusterRoleBinding {
 	binding := clusterBinding(adminBinding, "cluster-admin", rbacv1.UserKind, creator.Username)
 	for _, admin := range others {
 		binding.Subjects = append(binding.Subjects, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: admin.Kind, Name: admin.Name})
 	}
-	_, err := t.bindings.Create(pass, id, binding)
-	return err
+	return binding
 }
 
 func clusterBinding(name, role, subjectKind, subject string) *rbacv1.ClusterRoleBinding {

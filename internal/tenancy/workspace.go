@@ -62,15 +62,15 @@ func (t *Tenancy) createCluster(pass *reconcile.Pass, parent, path string, works
 		Cluster:    parent,
 		UID:        workspace.UID,
 	}
-	if err := json.Unmarshal([]byte(workspace.Annotations[tenancyv1alpha1.OwnerAnnotation]), &cluster.Spec.CreatedBy); err != nil {
+	cluster.Spec.CreatedBy = &corev1alpha1.Creator{}
+	if err := json.Unmarshal([]byte(workspace.Annotations[tenancyv1alpha1.OwnerAnnotation]), cluster.Spec.CreatedBy); err != nil {
 		return fmt.Errorf("reading the creator of workspace %s: %w", path, err)
 	}
 	if err := t.addControllers(pass, cluster, *workspace.Spec.Type); err != nil {
 		setCondition(workspace, tenancyv1alpha1.WorkspaceInitialized, metav1.ConditionFalse, "WorkspaceTypesInvalid", err.Error())
 		return reconcile.Stall(err)
 	}
-	_, err := t.directory.LogicalClusters.Create(pass, workspace.Spec.Cluster, cluster)
-	return err
+	return t.begin(pass, workspace.Spec.Cluster, cluster, workspace.Spec.Admins)
 }
 
 // addControllers gives a new LogicalCluster the initializers and terminators of its type.

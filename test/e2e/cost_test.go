@@ -7,12 +7,12 @@ import (
 	"github.com/atoll-dev/atoll/test/rig"
 )
 
-func TestAWorkspaceCostsFiveWritesAndAFewRunsHoweverManySiblingsItHas(t *testing.T) {
+func TestAWorkspaceCostsThreeWritesAndAFewRunsHoweverManySiblingsItHas(t *testing.T) {
 	t.Parallel()
 	const (
 		siblings, added = 60, 10
-		// The Workspace and the LogicalCluster, a status of each, and the creator's binding.
-		writesEach = 5
+		// The Workspace, then the LogicalCluster with the creator's binding, then the Workspace's status.
+		writesEach = 3
 		// Two controllers run at most once for each of those.
 		runsEach = 2 * writesEach
 	)
@@ -33,7 +33,7 @@ func TestAWorkspaceCostsFiveWritesAndAFewRunsHoweverManySiblingsItHas(t *testing
 		must(t, err)
 		ran, err := hub.Metrics(t.Context())
 		must(t, err)
-		return counts{stored.Sum("etcd_mvcc_put_total"), stored.Sum("etcd_debugging_mvcc_watcher_total"), ran.Sum("atoll_controller_runs_total")}
+		return counts{stored.Sum("etcd_debugging_mvcc_current_revision"), stored.Sum("etcd_debugging_mvcc_watcher_total"), ran.Sum("atoll_controller_runs_total")}
 	}
 	before := create("old", siblings)
 	after := create("new", added)
