@@ -16,6 +16,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/aggregation/frontproxy"
 	"github.com/atoll-dev/atoll/internal/hub/datadir"
 	"github.com/atoll-dev/atoll/internal/hub/encryption"
+	"github.com/atoll-dev/atoll/internal/hub/memory"
 	"github.com/atoll-dev/atoll/internal/hub/pki"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/server"
@@ -93,7 +94,7 @@ func Run(ctx context.Context, options Options, ready func(Info)) error {
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	defer stop()
-	chores.Go(func() { tendMemory(ctx) })
+	chores.Go(func() { memory.Tend(ctx) })
 	chores.Go(func() { certificates.Renew(ctx, kubeconfig) })
 	chores.Go(func() { p.backend.Upkeep(ctx, p.leads.Load) })
 	defer p.report()()

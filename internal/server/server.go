@@ -184,6 +184,8 @@ func (s *Server) Extend(extensions Extensions) (http.Handler, error) {
 		return nil, fmt.Errorf("installing the built-in APIs: %w", err)
 	}
 	// These are the schemas of every version of every kind. A document that is asked for makes them again.
+	// Upstream's builder holds on to the map.
+	clear(config.OpenAPIV3Config.Definitions)
 	config.OpenAPIV3Config.Definitions = nil
 	if dispatch.groups, err = discovery.NewGroups(s.generic, s.apiOf); err != nil {
 		return nil, err

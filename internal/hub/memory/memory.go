@@ -1,4 +1,5 @@
-package hub
+// Package memory decides when the process collects garbage, and when it gives memory back to the system.
+package memory
 
 import (
 	"context"
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	memoryInterval = time.Second
+	interval = time.Second
 	// leastHeadroom is how much garbage may gather before a collection, however little is live. Go's own rule,
 	// as much as is live, has a small hub collect several times a second.
 	leastHeadroom = 128 << 20
@@ -64,12 +65,13 @@ func (h heap) pace(allocated int64) pace {
 
 // isWorthCollecting is asked of an idle hub.
 func (h heap) isWorthCollecting(sinceLast time.Duration) bool {
-	return h.held-h.live > max(spareBytes, h.live/8) || sinceLast > idlePeriod*time.Duration(max(1, h.live/idleBytes))
+	hasSpare := h.held-h.live > max(spareBytes, h.live/8)
+	return hasSpare && sinceLast > idleAfter || sinceLast > idlePeriod*time.Duration(max(1, h.live/idleBytes))
 }
 
-// tendMemory paces the garbage collector, unless the environment does, and gives memory back to the system
+// Tend paces the garbage collector, unless the environment does, and gives memory back to the system
 // whenever the hub is idle. It returns when the context ends.
-func tendMemory(ctx context.Context) {
+func Tend(ctx context.Context) {
 	usual := pace{percent: 100, limit: math.MaxInt64}
 	current, paces := usual, os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == ""
 	set := func(next pace) {
@@ -80,7 +82,7 @@ func tendMemory(ctx context.Context) {
 		}
 	}
 	defer set(usual)
-	ticker := time.NewTicker(memoryInterval)
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	before, busyAt, collectedAt := readHeap(), time.Now(), time.Now()
 	for {
