@@ -19,12 +19,12 @@ import (
 const (
 	createsPerRound = 2000
 	getsPerRound    = 8000
-	listsPerRound   = 500
+	listsPerRound   = 1000
 	// listLength is how many objects lie in the namespace that gets and lists read.
 	listLength = 100
 	// Each of watchers sees each of watchedPerRound creates.
 	watchers        = 50
-	watchedPerRound = 500
+	watchedPerRound = 1000
 
 	// An object's name is namePrefix and a number of nameDigits, which a watcher finds without decoding.
 	namePrefix = "object-"
