@@ -24,6 +24,7 @@ import (
 const (
 	deliveredConfigMaps = 1000
 	configMapPrefix     = "c-"
+	placementName       = "everything"
 )
 
 // fleet is a hub whose workspace has two members.
@@ -124,7 +125,7 @@ func (f *fleet) apply(ctx context.Context, api kubernetes.Interface, namespace s
 
 func (f *fleet) place(ctx context.Context, namespace string) error {
 	placements := client.Typed[fleetv1.Placement, fleetv1.PlacementList](f.workspace, fleetv1.PlacementResource, namespace)
-	_, err := placements.Create(ctx, &fleetv1.Placement{ObjectMeta: metav1.ObjectMeta{Name: "everything"}}, metav1.CreateOptions{})
+	_, err := placements.Create(ctx, &fleetv1.Placement{ObjectMeta: metav1.ObjectMeta{Name: placementName}}, metav1.CreateOptions{})
 	return err
 }
 

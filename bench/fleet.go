@@ -10,7 +10,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/fleet/schedule"
 )
 
-var fleetMeasures = []measure{{"scheduler", (*bench).measureScheduler}, {"grants", (*bench).measureGrants}}
+var fleetMeasures = []measure{{"scheduler", (*bench).measureScheduler}, {"grants", (*bench).measureGrants}, {"million", (*bench).measureMillion}}
 
 // measureScheduler compares the growth of the scheduler's time, from a tenth of the clusters to all, with that of n log n.
 func (b *bench) measureScheduler(ctx context.Context) ([]row, error) {

@@ -31,6 +31,7 @@ type bench struct {
 	rig    *rig.Rig
 	scale  float64
 	rounds int
+	fleets int
 	rest   time.Duration
 	unused time.Duration
 	churn  time.Duration
@@ -84,6 +85,7 @@ func main() {
 	only := flag.String("only", strings.Join(names, ","), "the measures to take")
 	flag.Float64Var(&b.scale, "scale", 1, "the share of the full numbers of workspaces, watches and objects")
 	flag.IntVar(&b.rounds, "rounds", 5, "rounds of each timed measure")
+	flag.IntVar(&b.fleets, "fleets", 3, "how often the fleets of up to a million copies are each delivered to")
 	flag.DurationVar(&b.rest, "rest", 30*time.Second, "how long servers are left idle before memory is read, and while writes are counted")
 	flag.DurationVar(&b.unused, "unused", 5*time.Minute, "how long definitions, bindings, and a hub after churn, are left unused before their cost is read")
 	flag.DurationVar(&b.churn, "churn", 30*time.Minute, "how long workspaces, definitions and members come and go")
@@ -96,8 +98,8 @@ func main() {
 			log.Fatalf("-only: there is no measure %q; choose from %s", name, strings.Join(names, ", "))
 		}
 	}
-	if b.scale <= 0 || b.rounds < 1 {
-		log.Fatal("-scale and -rounds must be above 0")
+	if b.scale <= 0 || b.rounds < 1 || b.fleets < 1 {
+		log.Fatal("-scale, -rounds and -fleets must be above 0")
 	}
 	if err := b.run(chosen); err != nil {
 		log.Fatal(err)

@@ -90,7 +90,7 @@ func (b *bench) measureEdit(ctx context.Context) ([]row, error) {
 }
 
 func placeOn(ctx context.Context, in *client.Workspace, namespace string, clusters ...string) error {
-	placement := &fleetv1.Placement{ObjectMeta: metav1.ObjectMeta{Name: "everything"}}
+	placement := &fleetv1.Placement{ObjectMeta: metav1.ObjectMeta{Name: placementName}}
 	placement.Spec.Clusters.Names = clusters
 	_, err := client.Typed[fleetv1.Placement, fleetv1.PlacementList](in, fleetv1.PlacementResource, namespace).Create(ctx, placement, metav1.CreateOptions{})
 	return err
