@@ -37,7 +37,7 @@ func (f *Feature) deriveWants(pass *reconcile.Pass, at seat) error {
 	put := func(c delivery.Copy, want delivery.Want) {
 		want.Since = p.age.created
 		for _, source := range p.sources {
-			f.delivery.Wants.Put(pass, delivery.WantKey{Copy: c, Source: source, Via: "credentials/" + at.request.Local()}, want)
+			f.delivery.PutWant(pass, delivery.WantKey{Copy: c, Source: source, Via: "credentials/" + at.request.Local()}, want)
 		}
 	}
 	sent := map[slot]*record{}

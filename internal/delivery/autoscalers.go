@@ -29,18 +29,11 @@ func targetOf(at site, autoscaler map[string]any) scaleTarget {
 	return scaleTarget{at, kind, name}
 }
 
-func wantedScaleTargets(key WantKey, want Want) []scaleTarget {
-	if key.Copy.Object.GroupKind != autoscalerKind().GroupKind() || want.Manifest == nil {
-		return nil
-	}
-	return []scaleTarget{targetOf(site{key.Copy.Cluster, key.Copy.Object.Namespace}, want.Manifest.Body)}
-}
-
 // autoscaled reports whether an autoscaler targets the copy: one that is wanted on the member, or any
 // that is there.
 func (s *sending) autoscaled() (bool, error) {
 	target := scaleTarget{site{s.copy.Cluster, s.copy.Object.Namespace}, s.copy.Object.Kind, s.copy.Object.Name}
-	if s.scalersOf.Has(s.pass, target) {
+	if len(s.board.scalers.values(s.pass, target)) > 0 {
 		return true, nil
 	}
 	targets := func(autoscaler *member.Object) bool { return targetOf(target.site, autoscaler.Content) == target }

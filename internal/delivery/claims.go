@@ -140,7 +140,8 @@ func (e *Engine) needsListing(pass *reconcile.Pass, c Copy, source types.UID, ki
 }
 
 func (e *Engine) isWantedBy(pass *reconcile.Pass, c Copy, source types.UID) bool {
-	return slices.ContainsFunc(e.wantsOf.Keys(pass, c), func(key WantKey) bool { return key.Source == source })
+	e.board.wantsChanged.Track(pass, c)
+	return slices.ContainsFunc(e.board.peek(c).wants, func(w keptWant) bool { return w.by.source == source })
 }
 
 func objectID(object fleetv1.LedgerObject) ObjectID {

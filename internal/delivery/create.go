@@ -64,7 +64,7 @@ func (s *sending) create() (Observation, error) {
 	// The ledger keeps its claims while a creation is under way. It may have dropped them just before.
 	s.creating.Set(s.copy, struct{}{})
 	defer s.creating.Delete(s.copy)
-	if !s.wantsOf.Has(s.pass, s.copy) {
+	if !s.board.isWanted(s.pass, s.copy) {
 		return Observation{}, reconcile.ErrStale
 	}
 	body := s.want.Manifest.Body
@@ -87,10 +87,10 @@ func (s *sending) create() (Observation, error) {
 // lacksNamespace reports whether the copy's namespace is wanted on the member, and cannot be used there yet.
 func (s *sending) lacksNamespace() bool {
 	namespace := Copy{s.copy.Cluster, NamespaceID(s.copy.Object.Namespace)}
-	if s.copy.Object.Namespace == "" || !s.wantsOf.Has(s.pass, namespace) {
+	if s.copy.Object.Namespace == "" || !s.board.isWanted(s.pass, namespace) {
 		return false
 	}
-	made, _ := s.sequence.progress.Get(s.pass, namespace)
+	made := s.board.sightingOf(s.pass, namespace).progress
 	s.stuck = made.done && !made.usable
 	return !made.usable
 }

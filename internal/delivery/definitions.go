@@ -37,7 +37,7 @@ func (s *sending) unestablished(live *member.Object) (Observation, bool) {
 func (s *sending) unserved() Observation {
 	kind := s.want.Kind
 	definition := DefinitionOf(s.copy, kind)
-	if wants := s.wantsOf.List(s.pass, definition); len(wants) > 0 {
+	if wants := s.board.wantsOf(s.pass, definition); len(wants) > 0 {
 		key, want := s.deciding(s.pass, wants)
 		state := s.Observation(s.pass, definition).For(key, want).State
 		if state == Delivered {

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"slices"
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -14,14 +15,18 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// writesPerMember limits the requests that one controller has under way to one member.
-const writesPerMember = 16
+const (
+	// writesPerMember limits the requests that one controller has under way to one member.
+	writesPerMember = 16
+	// sharedWrites limits those beyond each member's first, over all members, so that a large fleet does not
+	// start more than the hub can finish in time. One that has waited a second no longer counts.
+	sharedWrites = 256
+)
 
 // Engine holds the tables through which features meet delivery, and those of its controllers.
 type Engine struct {
-	// Orders, Wants, Selections and Custodies are put by features' derivations.
+	// Orders, Selections and Custodies are put by features' derivations, as wants are with PutWants.
 	Orders     *reconcile.Table[Source, Order]
-	Wants      *reconcile.Table[WantKey, Want]
 	Selections *reconcile.Table[SelectionKey, Selection]
 	Custodies  *reconcile.Table[Subject, Custody]
 
@@ -38,19 +43,13 @@ type Engine struct {
 	claimedKinds map[schema.GroupKind]bool
 	selectionsOf *reconcile.Index[Subject, SelectionKey, Selection]
 	terms        *reconcile.Table[Source, Order]
-	wantsAbout   *reconcile.Index[Subject, WantKey, Want]
 	ordersFor    *reconcile.Index[store.Key, Source, Order]
-	wantsOf      *reconcile.Index[Copy, WantKey, Want]
-	wantsBy      *reconcile.Index[Source, WantKey, Want]
-	scalersOf    *reconcile.Index[scaleTarget, WantKey, Want]
-	kindsWanted  *reconcile.Index[store.Key, wantedKind, struct{}]
+	batches      *reconcile.Table[batchKey, batch]
+	batchesOf    *reconcile.Index[Subject, batchKey, batch]
+	board        *board
 	recorded     recorded
 	// unwritten says why a cluster's ledger could not be written.
-	unwritten    *reconcile.Table[store.Key, string]
-	observations *reconcile.Table[Copy, Observation]
-	observedIn   *reconcile.Index[site, Copy, Observation]
-	histories    *reconcile.Table[Copy, history]
-	sequence     sequence
+	unwritten *reconcile.Table[store.Key, string]
 	// unlisted are the wants that their order's selectors do not cover.
 	unlisted   *reconcile.Table[WantKey, struct{}]
 	unlistedOn *reconcile.Index[store.Key, WantKey, struct{}]
@@ -74,7 +73,6 @@ func siteOf[V any](c Copy, _ V) []site { return []site{{c.Cluster, c.Object.Home
 func New(r *reconcile.Runtime, members *member.Table) *Engine {
 	e := &Engine{
 		Orders:       reconcile.NewTable[Source, Order](r, nil),
-		Wants:        reconcile.NewTable[WantKey](r, func(a, b Want) bool { return a == b }),
 		Selections:   reconcile.NewTable[SelectionKey, Selection](r, nil),
 		Custodies:    reconcile.NewTable[Subject, Custody](r, nil),
 		claimedKinds: map[schema.GroupKind]bool{},
@@ -85,11 +83,10 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		objects:      member.NewObjects(r, members),
 		ledgers:      reconcile.NewStored[*fleetv1.Ledger](r, fleetv1.LedgerResource),
 		jobs:         reconcile.NewStored[*batchv1.Job](r, batchv1.SchemeGroupVersion.WithResource("jobs")),
+		batches:      reconcile.NewTable[batchKey](r, slices.Equal[batch]),
+		board:        newBoard(r),
 		recorded:     newRecorded(r),
 		unwritten:    reconcile.NewTable[store.Key, string](r, nil),
-		observations: reconcile.NewTable[Copy, Observation](r, nil),
-		histories:    reconcile.NewTable[Copy, history](r, nil),
-		sequence:     newSequence(r),
 		unlisted:     reconcile.NewTable[WantKey, struct{}](r, nil),
 		paused:       reconcile.NewStoredIndex(reconcile.NewStored[*fleetv1.Cluster](r, fleetv1.ClusterResource), ifPaused),
 		rulesFor:     reconcile.NewStoredIndex(reconcile.NewStored[*fleetv1.HealthRule](r, fleetv1.HealthRuleResource), kindOfRule),
@@ -103,33 +100,25 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 	e.selectionsOf = reconcile.NewIndex(e.Selections, func(key SelectionKey, _ Selection) []Subject {
 		return []Subject{{key.Source.Workspace, key.Object}}
 	})
-	e.wantsAbout = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Subject {
-		return []Subject{{key.Copy.Cluster.Workspace, key.Copy.Object}}
-	})
-	e.wantsOf = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Copy { return []Copy{key.Copy} })
-	e.wantsBy = reconcile.NewIndex(e.Wants, func(key WantKey, _ Want) []Source {
-		return []Source{{key.Copy.Cluster.Workspace, key.Source}}
-	})
-	e.scalersOf = reconcile.NewIndex(e.Wants, wantedScaleTargets)
-	e.kindsWanted = indexWantedKinds(r, e.Wants)
-	e.observedIn = reconcile.NewIndex(e.observations, siteOf[Observation])
+	e.batchesOf = reconcile.NewIndex(e.batches, func(key batchKey, _ batch) []Subject { return []Subject{key.Subject} })
+	e.batches.Tap(e.board.takeIn)
+	reconcile.TapKeys(reconcile.MapKeys(e.objects.Keys(), labelledCopy), e.board.setLabelled)
 	e.creatingIn = reconcile.NewIndex(e.creating, func(c Copy, _ struct{}) []site { return []site{{c.Cluster, c.Object.Home()}, {cluster: c.Cluster}} })
 	e.unlistedOn = reconcile.NewIndex(e.unlisted, func(key WantKey, _ struct{}) []store.Key { return []store.Key{key.Copy.Cluster} })
 
 	reconcile.Register(r, reconcile.Controller[store.Key]{Name: "ledgers", Run: e.keepLedger}, e.ordersFor, e.ledgers)
 	reconcile.Derive(r, "terms", func(source Source) string { return source.Workspace }, e.deriveTerms, e.Orders)
 	reconcile.Derive(r, "ledger entries", reconcile.WorkspaceOf, e.readLedger, e.ledgers)
-	reconcile.Derive(r, "leftovers", workspaceOf, e.findLeftover, reconcile.MapKeys(e.objects.Keys(), labelledCopy))
-	reconcile.Derive(r, "copies under way", workspaceOf, e.findUnderWay, e.wantsOf)
-	reconcile.Register(r, perMember("sender", e.send), e.wantsOf)
-	reconcile.Register(r, perMember("pruner", e.prune), e.leftovers.rows)
+	reconcile.Derive(r, "leftovers", workspaceOf, e.findLeftover, &e.board.unwanted)
+	reconcile.Register(r, perMember("sender", e.send, copyID.copy), &e.board.toSend)
+	reconcile.Register(r, perMember("pruner", e.prune, func(c Copy) Copy { return c }), e.leftovers.rows)
 	return e
 }
 
-// perMember gives each member a lane with no limit across them, so that a dead one delays no other.
-func perMember(name string, run func(*reconcile.Pass, Copy) error) reconcile.Controller[Copy] {
-	lane := func(c Copy) string { return c.Cluster.String() }
-	return reconcile.Controller[Copy]{Name: name, Run: run, Lane: lane, Workers: reconcile.Unlimited, PerLane: writesPerMember}
+// perMember gives each member a lane with a worker of its own, so that a dead one delays no other.
+func perMember[K comparable](name string, run func(*reconcile.Pass, K) error, copyOf func(K) Copy) reconcile.Controller[K] {
+	lane := func(key K) string { return copyOf(key).Cluster.String() }
+	return reconcile.Controller[K]{Name: name, Run: run, Lane: lane, Dedicated: true, Workers: sharedWrites, PerLane: writesPerMember}
 }
 
 func workspaceOf(c Copy) string { return c.Cluster.Workspace }

@@ -65,7 +65,7 @@ func (e *Engine) mayComeAgain(pass *reconcile.Pass, cluster store.Key, job fleet
 	if ok && inWorkspace.UID == job.UID || e.recorded.keptRunsOf.Has(pass, job.UID) {
 		return true
 	}
-	for _, want := range e.wantsOf.List(pass, Copy{cluster, ObjectID{jobKind(), job.Namespace, job.Name}}) {
+	for _, want := range e.board.wantsOf(pass, Copy{cluster, ObjectID{jobKind(), job.Namespace, job.Name}}) {
 		if want.Manifest == nil || want.Manifest.Annotation(manifest.RunAnnotation) == string(job.UID) {
 			return true
 		}
@@ -101,7 +101,7 @@ func (e *Engine) seenJobs(pass *reconcile.Pass, cluster store.Key) seenJobs {
 	seen := seenJobs{query: query, owner: e.Owner(cluster.Workspace), deleted: e.objects.ListDeleted(pass, query)}
 	seen.orphaned = func(job *member.Object) bool {
 		c := Copy{cluster, ObjectID{jobKind(), job.Namespace, job.Name}}
-		return !e.wantsOf.Has(pass, c) && e.verdict(pass, c, job).fate == Orphan
+		return !e.board.isWanted(pass, c) && e.verdict(pass, c, job).fate == Orphan
 	}
 	// Jobs that are unknown add nothing, and absence removes nothing.
 	seen.present, _ = e.objects.List(pass, query, "")

@@ -92,7 +92,7 @@ type wanter store.Key
 // remains are worth a watch.
 func (e *Engine) nextKinds(pass *reconcile.Pass, cluster store.Key, scope *member.Scope, record fleetv1.LedgerSpec) []fleetv1.LedgerKind {
 	var kinds []fleetv1.LedgerKind
-	for _, wanted := range e.kindsWanted.Keys(pass, cluster) {
+	for _, wanted := range e.board.kinds.values(pass, cluster) {
 		if !mayHold(scope, wanted) {
 			continue
 		}
@@ -131,16 +131,6 @@ func hasKind(kinds []fleetv1.LedgerKind, kind fleetv1.LedgerKind) bool {
 }
 
 type wantedKind struct {
-	cluster       store.Key
 	kind          member.Kind
 	clusterScoped bool
-}
-
-// indexWantedKinds finds the kinds that are wanted on a cluster. Its readers are not woken by each want.
-func indexWantedKinds(r *reconcile.Runtime, wants *reconcile.Table[WantKey, Want]) *reconcile.Index[store.Key, wantedKind, struct{}] {
-	byKind := reconcile.NewIndex(wants, func(key WantKey, want Want) []wantedKind {
-		return []wantedKind{{key.Copy.Cluster, want.Kind, key.Copy.Object.Namespace == ""}}
-	})
-	return reconcile.Groups(r, "wanted kinds", byKind,
-		func(key wantedKind) string { return key.cluster.Workspace }, func(key wantedKind) store.Key { return key.cluster })
 }

@@ -79,7 +79,7 @@ func newLeftovers(r *reconcile.Runtime) leftovers {
 
 // findLeftover puts a row for an object with our labels, if it is our copy and nothing wants it.
 func (e *Engine) findLeftover(pass *reconcile.Pass, c Copy) error {
-	if e.wantsOf.Has(pass, c) {
+	if e.board.isWanted(pass, c) {
 		return nil
 	}
 	query, recorded := e.recorded.kinds.Get(pass, kindOn{c.Cluster, c.Object.GroupKind})

@@ -12,21 +12,14 @@ import (
 // Objects returns the tables of members' objects, so that features share delivery's watches.
 func (e *Engine) Objects() *member.Objects { return e.objects }
 
-// WantsBy returns all that a source wants.
-func (e *Engine) WantsBy(pass *reconcile.Pass, source Source) map[WantKey]Want {
-	return e.wantsBy.List(pass, source)
-}
-
-// Observations returns those of the wanted copies in one namespace of a member, its own included, or of
-// the cluster-scoped ones if it is empty. Observation.For tells what one means for a want.
-func (e *Engine) Observations(pass *reconcile.Pass, cluster store.Key, namespace string) map[Copy]Observation {
-	return e.observedIn.List(pass, site{cluster, namespace})
+// Want returns one want, or the zero value.
+func (e *Engine) Want(pass *reconcile.Pass, key WantKey) Want {
+	return e.board.wantsOf(pass, key.Copy)[key]
 }
 
 // Observation returns that of one copy, with no State if there is none yet.
 func (e *Engine) Observation(pass *reconcile.Pass, c Copy) Observation {
-	observation, _ := e.observations.Get(pass, c)
-	return observation
+	return e.board.sightingOf(pass, c).Observation
 }
 
 // Report is a want, and what has come of it.
@@ -37,41 +30,20 @@ type Report struct {
 	Observation Observation
 }
 
-// ReportsBy returns a report of each of a source's wants, in no order.
-func (e *Engine) ReportsBy(pass *reconcile.Pass, source Source) []Report {
-	var reports []Report
-	observed := map[site]map[Copy]Observation{}
-	for key, want := range e.wantsBy.List(pass, source) {
-		at := site{key.Copy.Cluster, key.Copy.Object.Home()}
-		if observed[at] == nil {
-			observed[at] = e.observedIn.List(pass, at)
-		}
-		reports = append(reports, Report{key, want, observed[at][key.Copy].For(key, want)})
-	}
-	return reports
-}
-
 // ReportsOf returns a report for each cluster on which an object is wanted, sorted by name. Each is of
 // the want that decides the content there.
 func (e *Engine) ReportsOf(pass *reconcile.Pass, object Subject) []Report {
-	byCopy := map[Copy]map[WantKey]Want{}
-	for key, want := range e.wantsAbout.List(pass, object) {
-		if byCopy[key.Copy] == nil {
-			byCopy[key.Copy] = map[WantKey]Want{}
-		}
-		byCopy[key.Copy][key] = want
-	}
-	reports := make([]Report, 0, len(byCopy))
-	for c, wants := range byCopy {
-		key, want := e.deciding(pass, wants)
-		reports = append(reports, Report{key, want, e.Observation(pass, c).For(key, want)})
+	var reports []Report
+	for c, known := range e.board.wantedCopies(pass, object) {
+		key, want := e.deciding(pass, known.wantsFor(c))
+		reports = append(reports, Report{key, want, known.sighting().For(key, want)})
 	}
 	slices.SortFunc(reports, func(a, b Report) int { return cmp.Compare(a.Key.Copy.Cluster.Name, b.Key.Copy.Cluster.Name) })
 	return reports
 }
 
 // Wanted returns the source of the objects that are wanted on some member.
-func (e *Engine) Wanted() reconcile.Source[Subject] { return e.wantsAbout }
+func (e *Engine) Wanted() reconcile.Source[Subject] { return e.batchesOf }
 
 // Supplied returns the source of the Clusters on which some source has an order.
 func (e *Engine) Supplied() reconcile.Source[store.Key] { return e.ordersFor }
@@ -106,5 +78,5 @@ func (e *Engine) DeliveredOn(pass *reconcile.Pass, object Subject) []store.Key {
 
 // UnderWay reports whether the sender has yet to finish with some want of a source on a cluster.
 func (e *Engine) UnderWay(pass *reconcile.Pass, source Source, cluster string) bool {
-	return e.sequence.open.Has(pass, line{store.Key{Workspace: source.Workspace, Name: cluster}, source.UID})
+	return len(e.board.steps.values(pass, line{store.Key{Workspace: source.Workspace, Name: cluster}, source.UID})) > 0
 }

@@ -39,12 +39,15 @@ type sending struct {
 }
 
 // send makes one copy match what is wanted, and publishes what it saw.
-func (e *Engine) send(pass *reconcile.Pass, c Copy) error {
-	wants := e.wantsOf.List(pass, c)
-	if len(wants) == 0 {
+func (e *Engine) send(pass *reconcile.Pass, id copyID) error {
+	c := id.copy()
+	e.board.wantsChanged.Track(pass, c)
+	known := e.board.peek(c)
+	if len(known.wants) == 0 {
+		e.board.setSighting(c, nil)
 		return nil
 	}
-	bids := e.rank(pass, wants)
+	bids := e.rank(pass, known.wantsFor(c))
 	lost := losers(bids)
 	if len(lost) > 0 {
 		// One edit reaches two sources' wants at different moments.
@@ -52,15 +55,21 @@ func (e *Engine) send(pass *reconcile.Pass, c Copy) error {
 			return err
 		}
 	}
-	s := &sending{Engine: e, pass: pass, copy: c, bid: bids[0]}
-	s.last, _ = e.observations.Peek(c)
-	s.history, _ = e.histories.Peek(c)
-
+	seen := known.sighting()
+	s := &sending{Engine: e, pass: pass, copy: c, bid: bids[0], last: seen.Observation, history: seen.history}
 	observation, err := s.deliver(bids)
-	if errors.Is(err, reconcile.ErrStale) {
-		e.histories.Put(pass, c, s.history)
-		return err
+	if !errors.Is(err, reconcile.ErrStale) {
+		seen.Observation, err = s.conclude(observation, err)
+		seen.outranked, seen.progress = lost, progress{contents: known.contents(), done: s.isDone(seen.Observation), usable: s.usable}
 	}
+	if seen.history = s.history; pass.Doubt() == nil {
+		e.board.setSighting(c, &seen)
+	}
+	return err
+}
+
+// conclude completes what deliver returned.
+func (s *sending) conclude(observation Observation, err error) (Observation, error) {
 	if err != nil {
 		observation, err = s.failed(err)
 	}
@@ -70,11 +79,8 @@ func (e *Engine) send(pass *reconcile.Pass, c Copy) error {
 	if observation.State != Unknown {
 		observation.Hash, observation.Version = s.want.Hash(), s.want.Version
 	}
-	observation.Source, observation.outranked = s.key.Source, lost
-	e.observations.Put(pass, c, observation)
-	e.histories.Put(pass, c, s.history)
-	e.sequence.progress.Put(pass, c, progress{hash: s.want.Hash(), done: s.isDone(observation), usable: s.usable})
-	return err
+	observation.Source = s.key.Source
+	return observation, err
 }
 
 func (s *sending) deliver(bids []bid) (Observation, error) {

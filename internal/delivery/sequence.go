@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
@@ -86,52 +86,38 @@ func compareSteps(a, b step) int {
 
 // progress is what the sender tells those that come after a copy.
 type progress struct {
-	hash string
+	// contents are those of the wants that the sender had before it.
+	contents string
 	// done means that they need wait no longer: the copy is there, or will not be soon.
 	done bool
 	// usable is set for a namespace in which objects can be made.
 	usable bool
 }
 
-// sequence knows the steps that each source has yet to finish on each member.
-type sequence struct {
-	progress *reconcile.Table[Copy, progress]
-	underWay *reconcile.Table[WantKey, step]
-	open     *reconcile.Index[line, step, struct{}]
+// contents names all that a copy's wants ask for.
+func (e entry) contents() string {
+	if len(e.wants) == 1 {
+		return e.wants[0].Hash()
+	}
+	hashes := make([]string, len(e.wants))
+	for i, w := range e.wants {
+		hashes[i] = w.Hash()
+	}
+	slices.Sort(hashes)
+	return strings.Join(slices.Compact(hashes), ",")
 }
 
-func newSequence(r *reconcile.Runtime) sequence {
-	underWay := reconcile.NewTable[WantKey](r, func(a, b step) bool { return a == b })
-	bySteps := reconcile.NewIndex(underWay, func(_ WantKey, at step) []step { return []step{at} })
-	return sequence{
-		progress: reconcile.NewTable[Copy](r, func(a, b progress) bool { return a == b }),
-		underWay: underWay,
-		open: reconcile.Groups(r, "open steps", bySteps,
-			func(at step) string { return at.cluster.Workspace }, func(at step) line { return at.line }),
-	}
-}
-
-// findUnderWay puts a row for each want of a copy that the sender is not done with.
-func (e *Engine) findUnderWay(pass *reconcile.Pass, c Copy) error {
-	wants := e.wantsOf.List(pass, c)
-	if len(wants) == 0 {
-		return nil
-	}
-	_, deciding := e.deciding(pass, wants)
-	if made, _ := e.sequence.progress.Get(pass, c); deciding.Manifest == nil || made.done && made.hash == deciding.Hash() {
-		return nil
-	}
-	for key, want := range wants {
-		e.sequence.underWay.Put(pass, key, stepOf(key, want))
-	}
-	return nil
+// isUnderWay reports whether some content is wanted that the sender is not done with.
+func (e entry) isUnderWay() bool {
+	contents := e.contents()
+	return contents != "" && (e.seen == nil || !e.seen.progress.done || e.seen.progress.contents != contents)
 }
 
 // awaitedStep returns the words for what must reach the member before the copy does, or "". Phases bear
 // only on a copy that is new there.
 func (s *sending) awaitedStep(isNew bool) string {
 	own := stepOf(s.key, s.want)
-	earlier := slices.DeleteFunc(s.sequence.open.Keys(s.pass, own.line), func(other step) bool {
+	earlier := slices.DeleteFunc(s.board.steps.values(s.pass, own.line), func(other step) bool {
 		return compareSteps(other, own) >= 0 || !isNew && other.phase != own.phase && other.phase != groundwork
 	})
 	if len(earlier) == 0 {

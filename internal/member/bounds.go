@@ -21,12 +21,12 @@ const (
 
 var errTooMuch = errors.New("the member sends more than the hub accepts")
 
-// weight stands for the memory that an object takes. That of nil is 0.
-func (o *Object) weight() int {
-	if o == nil {
+// weight stands for the memory that an object takes if it shares none. That of nil is 0.
+func (p *packed) weight() int {
+	if p == nil {
 		return 0
 	}
-	return max(leastWeight, o.Size()+weigh(o.Content))
+	return max(leastWeight, p.heft+len(p.uid)+len(p.version)+len(p.mark)+weigh(p.status))
 }
 
 func weigh(node any) int {

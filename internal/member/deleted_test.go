@@ -17,7 +17,14 @@ func TestADeletionIsListedOnlyOnceTheObjectHasGone(t *testing.T) {
 		object.Name, object.UID, object.ResourceVersion = key.Name, uid, version
 		return object
 	}
-	objects.deleted.rows.Set(key, job("first", "7"))
+	v, err := newView(objects, key.Query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &stream{present: shelf{homes: map[string]map[string]*packed{}}}
+	v.taps = map[string]tap{everywhere: {stream: s}}
+	objects.views.Set(key.Query, v)
+	objects.deleted.Set(key, job("first", "7"))
 	for reason, c := range map[string]struct {
 		present *Object
 		listed  int
@@ -28,8 +35,8 @@ func TestADeletionIsListedOnlyOnceTheObjectHasGone(t *testing.T) {
 		"another has its name":                    {job("second", "8"), 1},
 		"it has gone":                             {nil, 1},
 	} {
-		if objects.present.rows.Delete(key); c.present != nil {
-			objects.present.rows.Set(key, c.present)
+		if s.present.remove("", key.Name); c.present != nil {
+			s.present.put("", newShapes().pack(c.present))
 		}
 		if listed := objects.ListDeleted(r.View(t.Context()), key.Query); len(listed) != c.listed {
 			t.Errorf("%s: %d deletions are listed, want %d", reason, len(listed), c.listed)

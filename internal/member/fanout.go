@@ -16,11 +16,13 @@ func (s *stream) attach(v *view, home string) {
 		s.views[home] = sets.New[*view]()
 	}
 	s.views[home].Insert(v)
-	s.each(home, func(object *Object) { v.change(nil, object) })
+	for _, object := range s.present.in(home) {
+		v.change(nil, object)
+	}
 	v.setUnknown(home, s.unknown)
 }
 
-// detach undoes attach. The objects become unknown before their rows go.
+// detach undoes attach. The objects become unknown before their keys go.
 func (s *stream) detach(v *view, home string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -28,23 +30,27 @@ func (s *stream) detach(v *view, home string) {
 		delete(s.views, home)
 	}
 	v.setUnknown(home, ErrUnsynced)
-	s.each(home, func(object *Object) { v.change(object, nil) })
+	for _, object := range s.present.in(home) {
+		v.change(object, nil)
+	}
 }
 
-func (s *stream) replace(objects []*Object, version string) {
+func (s *stream) replace(objects []*packed, version string) {
 	listed := sets.New[[2]string]()
 	for _, object := range objects {
-		listed.Insert([2]string{object.Namespace, object.Name})
+		listed.Insert([2]string{object.common.Namespace, object.common.Name})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.each(everywhere, func(held *Object) {
-		if !listed.Has([2]string{held.Namespace, held.Name}) {
+	for _, held := range s.present.in(everywhere) {
+		if !listed.Has([2]string{held.common.Namespace, held.common.Name}) {
 			s.drop(held)
 		}
-	})
+	}
 	for _, object := range objects {
-		s.hold(object)
+		if held := s.held(&object.common); held == nil || held.uid != object.uid || held.version != object.version {
+			s.hold(held, object)
+		}
 	}
 	s.version = version
 	s.announce(nil)
@@ -60,7 +66,9 @@ func (s *stream) lose(why error) {
 func (s *stream) dropAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.each(everywhere, s.drop)
+	for _, held := range s.present.in(everywhere) {
+		s.drop(held)
+	}
 }
 
 // observe takes in an event, and returns the weight of all objects after it.
@@ -73,12 +81,14 @@ func (s *stream) observe(event apiwatch.EventType, object *Object) int {
 	}
 	switch held := s.held(object); {
 	case event == apiwatch.Bookmark:
-	case held != nil && isAfter(held.ResourceVersion, object.ResourceVersion):
+	case held != nil && isAfter(held.version, object.ResourceVersion):
 		// The answer to a later write is already here.
-	case event != apiwatch.Deleted:
-		s.hold(object)
-	case held != nil:
-		s.drop(held)
+	case event == apiwatch.Deleted:
+		if held != nil {
+			s.drop(held)
+		}
+	case held == nil || held.uid != object.UID || held.version != object.ResourceVersion:
+		s.hold(held, s.shapes.pack(object))
 	}
 	return s.weight
 }
@@ -87,8 +97,8 @@ func (s *stream) written(object *Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.held(object)
-	if s.unknown == nil && isAfter(object.ResourceVersion, s.version) && (held == nil || isAfter(object.ResourceVersion, held.ResourceVersion)) {
-		s.hold(object)
+	if s.unknown == nil && isAfter(object.ResourceVersion, s.version) && (held == nil || isAfter(object.ResourceVersion, held.version)) {
+		s.hold(held, s.shapes.pack(object))
 	}
 }
 
@@ -96,28 +106,20 @@ func (s *stream) written(object *Object) {
 
 func (s *stream) homeOf(object *Object) string { return s.key.kind.home(object.Namespace, object.Name) }
 
-func (s *stream) held(object *Object) *Object { return s.present[s.homeOf(object)][object.Name] }
+func (s *stream) held(object *Object) *packed { return s.present.get(s.homeOf(object), object.Name) }
 
-func (s *stream) hold(object *Object) {
-	home, held := s.homeOf(object), s.held(object)
-	if held != nil && held.UID == object.UID && held.ResourceVersion == object.ResourceVersion {
-		return
-	}
-	if s.present[home] == nil {
-		s.present[home] = map[string]*Object{}
-	}
-	s.present[home][object.Name] = object
+// hold puts an object in the place of another, which may be nil.
+func (s *stream) hold(held, object *packed) {
+	s.tell(&object.common, func(v *view) { v.keepUnlabelled(held, object) })
+	s.present.put(s.homeOf(&object.common), object)
 	s.weight += object.weight() - held.weight()
-	s.tell(object, func(v *view) { v.change(held, object) })
+	s.tell(&object.common, func(v *view) { v.change(held, object) })
 }
 
-func (s *stream) drop(held *Object) {
-	home := s.homeOf(held)
-	if delete(s.present[home], held.Name); len(s.present[home]) == 0 {
-		delete(s.present, home)
-	}
+func (s *stream) drop(held *packed) {
+	s.present.remove(s.homeOf(&held.common), held.common.Name)
 	s.weight -= held.weight()
-	s.tell(held, func(v *view) { v.change(held, nil) })
+	s.tell(&held.common, func(v *view) { v.change(held, nil) })
 }
 
 func (s *stream) announce(unknown error) {
@@ -134,20 +136,6 @@ func (s *stream) tell(object *Object, f func(*view)) {
 	for _, home := range [...]string{s.homeOf(object), everywhere} {
 		for v := range s.views[home] {
 			f(v)
-		}
-	}
-}
-
-func (s *stream) each(home string, f func(*Object)) {
-	if home != everywhere {
-		for _, object := range s.present[home] {
-			f(object)
-		}
-		return
-	}
-	for _, objects := range s.present {
-		for _, object := range objects {
-			f(object)
 		}
 	}
 }

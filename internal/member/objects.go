@@ -3,7 +3,6 @@ package member
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
@@ -58,7 +57,12 @@ type Objects struct {
 	// status wakes the readers of a query when it becomes known or unknown.
 	status *reconcile.Signal[Query]
 
-	present, deleted objectTable
+	// changed wakes the readers of an object, and with a key that has no name those of a list.
+	changed *reconcile.Signal[ObjectKey]
+	keys    reconcile.Feed[ObjectKey]
+
+	deleted   *reconcile.Table[ObjectKey, *Object]
+	deletedOf *reconcile.Index[Query, ObjectKey, *Object]
 }
 
 type need struct {
@@ -72,11 +76,12 @@ func NewObjects(r *reconcile.Runtime, members *Table) *Objects {
 		members: members,
 		needs:   reconcile.NewTable[need, struct{}](r, nil),
 		views:   reconcile.NewTable[Query](r, func(a, b *view) bool { return a == b }),
-		streams: streams{running: map[streamKey]*stream{}},
+		streams: streams{shapes: newShapes(), running: map[streamKey]*stream{}},
 		status:  reconcile.NewSignal[Query](r),
-		present: newObjectTable(r),
-		deleted: newObjectTable(r),
+		changed: reconcile.NewSignal[ObjectKey](r),
+		deleted: reconcile.NewTable[ObjectKey](r, func(a, b *Object) bool { return a == b }),
 	}
+	o.deletedOf = reconcile.NewIndex(o.deleted, func(key ObjectKey, _ *Object) []Query { return []Query{key.Query} })
 	o.borrowers = reconcile.NewIndex(members, func(_ store.Key, m Member) []store.Key {
 		if !m.Scope.Granted() {
 			return nil
@@ -99,38 +104,55 @@ func (o *Objects) Need(pass *reconcile.Pass, query Query, holder any) {
 }
 
 // Keys is the source of the objects of all queries.
-func (o *Objects) Keys() reconcile.Source[ObjectKey] { return o.present.rows }
+func (o *Objects) Keys() reconcile.Source[ObjectKey] { return &o.keys }
 
 // Known returns nil if the query's objects are known, and otherwise why not.
 func (o *Objects) Known(pass *reconcile.Pass, query Query) error {
-	return o.read(pass, query, everywhere, func() {})
+	return o.read(pass, query, everywhere, func(*view) {})
 }
 
 // Get returns an object, or nil if it is known to be absent.
 func (o *Objects) Get(pass *reconcile.Pass, key ObjectKey) (object *Object, err error) {
-	err = o.read(pass, key.Query, key.Query.Kind.home(key.Namespace, key.Name), func() { object, _ = o.present.rows.Get(pass, key) })
+	err = o.read(pass, key.Query, key.Query.Kind.home(key.Namespace, key.Name), func(v *view) {
+		o.changed.Track(pass, key)
+		object = v.get(key.Namespace, key.Name).object()
+	})
 	return object, err
 }
 
 // List returns a query's objects in one namespace, or in all if it is empty, in no order.
 func (o *Objects) List(pass *reconcile.Pass, query Query, namespace string) (objects []*Object, err error) {
-	err = o.read(pass, query, cmp.Or(namespace, everywhere), func() { objects = o.present.list(pass, query, namespace) })
+	err = o.read(pass, query, cmp.Or(namespace, everywhere), func(v *view) {
+		o.changed.Track(pass, ObjectKey{Query: query, Namespace: namespace})
+		objects = v.list(namespace)
+	})
 	return objects, err
 }
 
 // Deleted returns the kept last state of an object, or nil. It is there before the object is absent.
 func (o *Objects) Deleted(pass *reconcile.Pass, key ObjectKey) *Object {
-	object, _ := o.deleted.rows.Get(pass, key)
+	object, _ := o.deleted.Get(pass, key)
 	return object
 }
 
 // ListDeleted returns the last states that are kept for a query. It leaves out one whose object has yet to be
 // dropped, since a reader that still found it present would Forget a deletion that it had not acted on.
 func (o *Objects) ListDeleted(pass *reconcile.Pass, query Query) []*Object {
-	return slices.DeleteFunc(o.deleted.list(pass, query, ""), func(last *Object) bool {
-		held, ok := o.present.rows.Get(pass, ObjectKey{Query: query, Namespace: last.Namespace, Name: last.Name})
-		return ok && held.UID == last.UID && !isAfter(held.ResourceVersion, last.ResourceVersion)
-	})
+	kept := o.deletedOf.List(pass, query)
+	v, watched := o.views.Peek(query)
+	if !watched {
+		return nil
+	}
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	var gone []*Object
+	for key, last := range kept {
+		o.changed.Track(pass, key)
+		if held := v.get(key.Namespace, key.Name); held == nil || held.uid != last.UID || isAfter(held.version, last.ResourceVersion) {
+			gone = append(gone, last)
+		}
+	}
+	return gone
 }
 
 // Forget drops a last state that ListDeleted returned, unless another has taken its place.
@@ -163,7 +185,7 @@ func (o *Objects) Hurry(query Query) {
 }
 
 // read calls f while the query's objects in a home are known, and cannot cease to be.
-func (o *Objects) read(pass *reconcile.Pass, query Query, home string, f func()) error {
+func (o *Objects) read(pass *reconcile.Pass, query Query, home string, f func(*view)) error {
 	o.status.Track(pass, query)
 	v, ok := o.views.Peek(query)
 	if !ok {
@@ -176,7 +198,7 @@ func (o *Objects) read(pass *reconcile.Pass, query Query, home string, f func())
 	defer v.mu.RUnlock()
 	err := v.unknown(home)
 	if err == nil {
-		f()
+		f(v)
 	} else if errors.Is(err, ErrOutOfScope) {
 		// The view follows a Scope that has grown a moment later.
 		if m, _ := o.members.Get(pass, query.Cluster); m.Scope.Has(home) {
@@ -205,24 +227,4 @@ func (o *Objects) startOrStop(pass *reconcile.Pass, query Query) error {
 		o.views.Set(query, v)
 	}
 	return v.feedFrom(sourcesOf(query, member, o.borrowers.Has(pass, query.Cluster)))
-}
-
-type objectTable struct {
-	rows    *reconcile.Table[ObjectKey, *Object]
-	byScope *reconcile.Index[ObjectKey, ObjectKey, *Object]
-}
-
-func newObjectTable(r *reconcile.Runtime) objectTable {
-	rows := reconcile.NewTable[ObjectKey](r, func(a, b *Object) bool { return a.UID == b.UID && a.ResourceVersion == b.ResourceVersion })
-	return objectTable{rows, reconcile.NewIndex(rows, func(key ObjectKey, _ *Object) []ObjectKey {
-		return []ObjectKey{{Query: key.Query}, {Query: key.Query, Namespace: key.Namespace}}
-	})}
-}
-
-func (t objectTable) list(pass *reconcile.Pass, query Query, namespace string) []*Object {
-	var objects []*Object
-	for _, object := range t.byScope.List(pass, ObjectKey{Query: query, Namespace: namespace}) {
-		objects = append(objects, object)
-	}
-	return objects
 }

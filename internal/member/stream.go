@@ -39,10 +39,11 @@ type streamKey struct {
 	metadataOnly              bool
 }
 
-// stream lists and watches for any number of views, and keeps their rows. It is not client-go's reflector,
+// stream lists and watches for any number of views, and keeps their objects. It is not client-go's reflector,
 // which hides a failing watch from its store: here that makes the objects unknown.
 type stream struct {
 	key    streamKey
+	shapes *shapes
 	list   func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	follow func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
 	cancel context.CancelFunc
@@ -57,17 +58,17 @@ type stream struct {
 	unknown error
 	// version is the resourceVersion through which the member has reported.
 	version string
-	// present has the objects by home and name, and views their readers by home.
-	present map[string]map[string]*Object
+	// present is changed only under the lock. views are its readers, by home.
+	present shelf
 	views   map[string]sets.Set[*view]
 	// weight is that of the present objects.
 	weight int
 }
 
-func startStream(key streamKey) (*stream, error) {
+func startStream(key streamKey, shapes *shapes) (*stream, error) {
 	s := &stream{
-		key: key, done: make(chan struct{}), hurry: make(chan struct{}, 1),
-		unknown: ErrUnsynced, present: map[string]map[string]*Object{}, views: map[string]sets.Set[*view]{},
+		key: key, shapes: shapes, done: make(chan struct{}), hurry: make(chan struct{}, 1),
+		unknown: ErrUnsynced, present: shelf{homes: map[string]map[string]*packed{}}, views: map[string]sets.Set[*view]{},
 	}
 	if err := s.connect(); err != nil {
 		return nil, err
@@ -163,7 +164,7 @@ func explain(err error) error {
 func (s *stream) relist(ctx context.Context, limit int64) error {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	var objects []*Object
+	var objects []*packed
 	var weight int
 	for options := (metav1.ListOptions{LabelSelector: s.key.labels, FieldSelector: s.key.fields, Limit: limit}); weight <= heaviestStream; {
 		page, err := s.list(ctx, options)
@@ -179,9 +180,10 @@ func (s *stream) relist(ctx context.Context, limit int64) error {
 			return err
 		}
 		// Empty pages count too, so that they come to an end.
-		objects, weight = append(objects, listed...), weight+leastWeight
+		weight += leastWeight
 		for _, object := range listed {
-			weight += object.weight()
+			kept := s.shapes.pack(object)
+			objects, weight = append(objects, kept), weight+kept.weight()
 		}
 		if options.Continue = listMeta.GetContinue(); options.Continue == "" && weight <= heaviestStream {
 			s.replace(objects, listMeta.GetResourceVersion())

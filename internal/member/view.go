@@ -1,13 +1,14 @@
 package member
 
 import (
+	"cmp"
 	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// view is the rows of one query, which streams keep. Only the query's own runs change its sources.
+// view is the objects of one query, among those that streams keep. Only the query's own runs change its sources.
 type view struct {
 	objects *Objects
 	query   Query
@@ -21,7 +22,7 @@ type view struct {
 
 type tap struct {
 	stream *stream
-	// unknown is why the rows of this home cannot be trusted, or nil.
+	// unknown is why the objects of this home cannot be trusted, or nil.
 	unknown error
 }
 
@@ -84,7 +85,7 @@ func (v *view) release(streams map[string]*stream) {
 	}
 }
 
-// close removes the view's rows, and leaves it unknown.
+// close removes the view's keys, and leaves it unknown.
 func (v *view) close() {
 	v.mu.Lock()
 	taps := v.taps
@@ -98,11 +99,11 @@ func (v *view) close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for key := range v.deleted {
-		v.objects.deleted.rows.Delete(key)
+		v.objects.deleted.Delete(key)
 	}
 }
 
-// unknown returns why the rows of a home cannot be trusted, or nil. It needs the lock.
+// unknown returns why the objects of a home cannot be trusted, or nil. It needs the lock.
 func (v *view) unknown(home string) error {
 	switch {
 	case v.taps == nil:
@@ -153,32 +154,68 @@ func (v *view) keyOf(object *Object) ObjectKey {
 	return ObjectKey{Query: v.query, Namespace: object.Namespace, Name: object.Name}
 }
 
-func (v *view) selects(object *Object) bool {
-	return object != nil && v.own.Matches(labels.Set(object.Labels))
+func (v *view) selects(object *packed) bool {
+	return object != nil && v.own.Matches(labels.Set(object.common.Labels))
 }
 
-// change takes in a stream's change of one object. Either state may be nil.
-func (v *view) change(old, current *Object) {
-	switch {
-	case v.selects(current):
-		v.objects.present.rows.Set(v.keyOf(current), current)
-	case v.selects(old):
-		if current != nil {
-			// A watch of its own would have reported the loss of the label as a deletion.
-			v.keepDeleted(old)
+// get returns an object, or nil. It needs the lock, as list does.
+func (v *view) get(namespace, name string) *packed {
+	home := v.query.Kind.home(namespace, name)
+	for _, tapped := range [...]string{everywhere, home} {
+		if t, has := v.taps[tapped]; has {
+			if object := t.stream.present.get(home, name); v.selects(object) && object.common.Namespace == namespace {
+				return object
+			}
 		}
-		v.objects.present.rows.Delete(v.keyOf(old))
+	}
+	return nil
+}
+
+// list returns the objects in one namespace, or in all if it is empty.
+func (v *view) list(namespace string) (objects []*Object) {
+	for home, t := range v.taps {
+		if namespace != "" && home != everywhere && home != namespace {
+			continue
+		}
+		for _, object := range t.stream.present.in(cmp.Or(namespace, home)) {
+			if v.selects(object) && (namespace == "" || object.common.Namespace == namespace) {
+				objects = append(objects, object.object())
+			}
+		}
+	}
+	return objects
+}
+
+// change tells of a change that a stream has made to one object. Either state may be nil.
+func (v *view) change(old, current *packed) {
+	had, has := v.selects(old), v.selects(current)
+	if !had && !has {
+		return
+	}
+	key := v.keyOf(&cmp.Or(current, old).common)
+	v.objects.changed.Wake(key)
+	v.objects.changed.Wake(ObjectKey{Query: v.query, Namespace: key.Namespace})
+	v.objects.changed.Wake(ObjectKey{Query: v.query})
+	if had != has {
+		v.objects.keys.Report(key, has)
+	}
+}
+
+// keepUnlabelled is told of a change before it is made. A watch of its own would report the loss of the label as a deletion.
+func (v *view) keepUnlabelled(old, next *packed) {
+	if v.selects(old) && !v.selects(next) {
+		v.keepDeleted(old.object())
 	}
 }
 
 func (v *view) keepDeleted(object *Object) {
-	if !v.query.KeepDeleted || !v.selects(object) {
+	if !v.query.KeepDeleted || !v.own.Matches(labels.Set(object.Labels)) {
 		return
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.deleted[v.keyOf(object)] = object
-	v.objects.deleted.rows.Set(v.keyOf(object), object)
+	v.objects.deleted.Set(v.keyOf(object), object)
 }
 
 func (v *view) forget(object *Object) {
@@ -186,6 +223,6 @@ func (v *view) forget(object *Object) {
 	defer v.mu.Unlock()
 	if key := v.keyOf(object); v.deleted[key] == object {
 		delete(v.deleted, key)
-		v.objects.deleted.rows.Delete(key)
+		v.objects.deleted.Delete(key)
 	}
 }

@@ -31,6 +31,8 @@ type Controller[K comparable] struct {
 	// A run that takes over a second stops counting against Workers, so that lanes which hang, as behind
 	// a workspace's broken webhook, hold up no other.
 	Workers, PerLane int
+	// Dedicated gives each lane one worker beyond Workers, so that none ever waits for another. Such lanes are not held.
+	Dedicated bool
 	// Everywhere runs it in every replica, and not only in the leader. It must write nothing.
 	Everywhere bool
 }
@@ -67,6 +69,8 @@ func register[K comparable](r *Runtime, c Controller[K], derives bool, sources [
 		everywhere: derives || c.Everywhere,
 		workers:    cmp.Or(c.Workers, defaultWorkers),
 		perLane:    cmp.Or(c.PerLane, defaultPerLane),
+		dedicated:  c.Dedicated,
+		laneOf:     func(key any) string { return c.laneOf(key.(K)) },
 		lanes:      map[string]*lane{},
 		run:        func(pass *Pass, key any) error { return c.Run(pass, key.(K)) },
 		forget:     func(key any) { delete(tasks, key.(K)) },
@@ -82,7 +86,7 @@ func register[K comparable](r *Runtime, c Controller[K], derives bool, sources [
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if tasks[key] == nil {
-				tasks[key] = &task{queue: q, key: key, lane: c.laneOf(key)}
+				tasks[key] = &task{queue: q, key: key}
 			}
 			r.hold(tasks[key], present, cause)
 		})

@@ -7,7 +7,7 @@
 //     siblings read resources whose kind is unknown.
 //   - Table is held in memory. Its rows are either set by whatever observes the outside world, or put by
 //     the runs of one controller, in which case a row lasts until its run no longer makes it.
-//   - Signal makes any other state trackable.
+//   - Signal makes any other state trackable, and Feed makes its keys a Source.
 //
 // Work is done by a Controller, for each key that one of its Sources has. A run ends in one of three
 // ways: done, retry with back-off (an error), or stalled until an input changes (Stall). A key never

@@ -90,7 +90,7 @@ func (r *Runtime) Hold(workspace string) (release func()) {
 // parkHeld takes the held lanes off the front of a queue's turns. It needs the runtime's lock.
 func (r *Runtime) parkHeld(q *queue) {
 	for len(r.held) > 0 && len(q.turns) > 0 {
-		name := q.turns[0].waiting[0].lane
+		name := q.turns[0].name
 		if _, held := r.held[name]; !held {
 			return
 		}

@@ -104,12 +104,6 @@ func resultOf(err error) string {
 	}
 }
 
-// Tap shows a measurement each change to a table that is still empty. old or current is nil where there is
-// no row. see is called under the table's lock, and must be quick.
-func (t *Table[K, V]) Tap(see func(key K, old, current *V)) {
-	t.indexes = append(t.indexes, func(key K, old, current *V, _ epoch) { see(key, old, current) })
-}
-
 // Census returns a gauge of the rows of a table that is still empty, with the label "state". Each of states is
 // shown from the start, and a row whose state is "" is not counted. Reading it costs nothing per row.
 func Census[K comparable, V any, S ~string](table *Table[K, V], name, help string, states []S, stateOf func(K, V) S) prometheus.Collector {

@@ -52,13 +52,10 @@ func (p *Pass) Resources(workspace, namespace string) []store.Resource {
 }
 
 func (p *Pass) trackStore(query storeQuery) {
-	if p.task == nil {
-		return
-	}
 	r := p.runtime
-	r.subscribe(p.task, dependency{source: r.store, query: query})
-	if r.store.HasDefaults(query.resource) {
-		r.subscribe(p.task, dependency{source: r.store, query: storeQuery{asks: workspaceAt, key: store.Key{Workspace: query.key.Workspace}}})
+	r.stored.Track(p, query)
+	if p.task != nil && r.store.HasDefaults(query.resource) {
+		r.stored.Track(p, storeQuery{asks: workspaceAt, key: store.Key{Workspace: query.key.Workspace}})
 	}
 }
 
@@ -76,7 +73,7 @@ func (r *Runtime) storeChanged(change store.Change) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	wake := func(query storeQuery) { r.wakeReaders(dependency{source: r.store, query: query}, now) }
+	wake := func(query storeQuery) { r.wakeReaders(r.stored.dependency(query), now) }
 	workspace := store.Key{Workspace: object.Key.Workspace}
 	wake(storeQuery{objectAt, object.Resource, object.Key})
 	for _, scope := range []store.Key{workspace, {Workspace: object.Key.Workspace, Namespace: object.Key.Namespace}} {

@@ -57,20 +57,19 @@ func (p *Pass) commitRows(err error) {
 	if p.last && err == nil {
 		p.puts = nil
 	}
+	rows := make([]row, 0, len(p.puts))
 	for id, put := range p.puts {
 		put()
-		if t.rows == nil {
-			t.rows = map[row]struct{}{}
-		}
-		t.rows[id] = struct{}{}
+		rows = append(rows, id)
 	}
-	if err != nil {
-		return
-	}
-	for id := range t.rows {
-		if p.puts[id] == nil {
+	for _, id := range t.rows {
+		switch {
+		case p.puts[id] != nil:
+		case err != nil:
+			rows = append(rows, id)
+		default:
 			id.remove(t, p.cause)
-			delete(t.rows, id)
 		}
 	}
+	t.rows = rows
 }

@@ -3,16 +3,23 @@ package reconcile
 import "time"
 
 // task is one key of one controller. The runtime's lock guards all of it but rows, which only the
-// task's own runs touch.
+// task's own runs touch. There is one for each copy in a fleet, so it is kept small.
 type task struct {
 	queue *queue
 	key   any
-	lane  string
+	rows  []row
+	// reads are its dependencies, but for those of its cohort, among whose members it has a seat.
+	reads  []dependency
+	cohort *cohort
+	seat   int32
 	// holders counts the source keys that keep the task alive.
-	holders int
-	reads   []*readers
-	rows    map[row]struct{}
+	holders int32
+	// activity is nil while the task only waits for a change.
+	*activity
+}
 
+type activity struct {
+	lane string
 	// due is the earliest cause of a run that has yet to start, or 0 if none is needed.
 	due     epoch
 	running bool
@@ -31,9 +38,12 @@ type queue struct {
 	wakeAll    func()
 	run        func(pass *Pass, key any) error
 	forget     func(key any)
+	laneOf     func(key any) string
 
 	workers, perLane int
-	active           int
+	dedicated        bool
+	// active counts the workers that serve the lanes in turn.
+	active int
 	// lanes exist while they have waiting or running tasks.
 	lanes map[string]*lane
 	// turns are the lanes that could start a task now, next first.
@@ -41,9 +51,12 @@ type queue struct {
 }
 
 type lane struct {
+	name    string
 	waiting []*task
 	running int
 	hasTurn bool
+	// hasOwn is set while a dedicated worker serves the lane.
+	hasOwn bool
 }
 
 // Everything below needs the runtime's lock.
@@ -69,6 +82,9 @@ func (r *Runtime) wake(t *task, cause epoch) {
 	if cause == now {
 		cause = r.epoch
 	}
+	if t.activity == nil {
+		t.activity = &activity{lane: t.queue.laneOf(t.key)}
+	}
 	previous := t.due
 	if previous != 0 && previous <= cause {
 		return
@@ -91,16 +107,30 @@ func (r *Runtime) enqueue(t *task) {
 	q := t.queue
 	l := q.lanes[t.lane]
 	if l == nil {
-		l = &lane{}
+		l = &lane{name: t.lane}
 		q.lanes[t.lane] = l
 	}
 	l.waiting = append(l.waiting, t)
-	q.offerTurn(l)
+	r.offer(q, l)
 	r.dispatch(q)
 }
 
+// offer gives a lane that has waiting tasks its dedicated worker, and a turn with the others.
+func (r *Runtime) offer(q *queue, l *lane) {
+	if q.dedicated && !l.hasOwn && r.isRunning() && q.mayStart(l) {
+		l.hasOwn = true
+		pass := r.begin(l)
+		r.workers.Go(func() { r.workOn(l, pass) })
+	}
+	q.offerTurn(l)
+}
+
+func (q *queue) mayStart(l *lane) bool { return len(l.waiting) > 0 && l.running < q.perLane }
+
+func (r *Runtime) isRunning() bool { return r.ctx != nil && r.ctx.Err() == nil }
+
 func (q *queue) offerTurn(l *lane) {
-	if !l.hasTurn && len(l.waiting) > 0 && l.running < q.perLane {
+	if !l.hasTurn && q.mayStart(l) {
 		l.hasTurn = true
 		q.turns = append(q.turns, l)
 	}
@@ -120,16 +150,25 @@ func (r *Runtime) dispatch(q *queue) {
 
 // next begins a run of the task whose turn it is, if there is one.
 func (r *Runtime) next(q *queue) *Pass {
-	if r.parkHeld(q); r.ctx == nil || r.ctx.Err() != nil || len(q.turns) == 0 {
-		return nil
+	for r.parkHeld(q); r.isRunning() && len(q.turns) > 0; r.parkHeld(q) {
+		l := q.turns[0]
+		q.turns[0], l.hasTurn = nil, false
+		// Its dedicated worker may have got there first.
+		if q.turns = q.turns[1:]; q.mayStart(l) {
+			pass := r.begin(l)
+			q.offerTurn(l)
+			return pass
+		}
 	}
-	l := q.turns[0]
+	return nil
+}
+
+// begin begins a run of a lane's first task.
+func (r *Runtime) begin(l *lane) *Pass {
 	t := l.waiting[0]
-	q.turns[0], l.waiting[0] = nil, nil
-	q.turns, l.waiting = q.turns[1:], l.waiting[1:]
-	l.hasTurn = false
+	l.waiting[0] = nil
+	l.waiting = l.waiting[1:]
 	l.running++
-	q.offerTurn(l)
 
 	pass := &Pass{Context: r.ctx, runtime: r, task: t, cause: t.due, last: t.holders == 0}
 	t.due, t.running = 0, true
@@ -137,7 +176,7 @@ func (r *Runtime) next(q *queue) *Pass {
 		t.timer.Stop()
 		t.timer = nil
 	}
-	r.unsubscribe(t)
+	r.readers.unsubscribe(t)
 	return pass
 }
 
@@ -150,7 +189,7 @@ func (r *Runtime) release(t *task) {
 	if t.due != 0 {
 		l.waiting = append(l.waiting, t)
 	}
-	q.offerTurn(l)
+	r.offer(q, l)
 	if l.running == 0 && len(l.waiting) == 0 {
 		delete(q.lanes, t.lane)
 	}

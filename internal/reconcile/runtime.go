@@ -13,6 +13,7 @@ import (
 type Runtime struct {
 	store  *store.Store
 	client *http.Client
+	stored *Signal[storeQuery]
 	// metrics is nil unless they were asked for.
 	metrics *metrics
 	// followers are told of each change to a stored resource.
@@ -26,7 +27,7 @@ type Runtime struct {
 	// ctx is nil until Run has filled the tables.
 	ctx      context.Context
 	queues   []*queue
-	readers  map[dependency]*readers
+	readers  readers
 	backlogs map[string]*backlog
 	epoch    epoch
 	busy     int // tasks that are queued or running
@@ -41,17 +42,19 @@ type Runtime struct {
 
 // New returns a runtime that reads the store and writes through api, the hub's in-process transport.
 func New(s *store.Store, api http.RoundTripper) *Runtime {
-	return &Runtime{
+	r := &Runtime{
 		store:     s,
 		client:    &http.Client{Transport: api},
 		followers: map[store.Resource][]func(store.Change){},
-		readers:   map[dependency]*readers{},
+		readers:   newReaders(),
 		backlogs:  map[string]*backlog{},
 		epoch:     1,
 		since:     time.Now(),
 		held:      map[string][]parked{},
 		filled:    make(chan struct{}),
 	}
+	r.stored = NewSignal[storeQuery](r)
+	return r
 }
 
 // Store returns the store that the runtime reads. Reading it directly subscribes to nothing.

@@ -64,6 +64,12 @@ func (t *Table[K, V]) Set(key K, value V) { t.set(key, entry[V]{value: value}, n
 // Delete removes a row that Set wrote.
 func (t *Table[K, V]) Delete(key K) { tableRow[K, V]{t, key}.remove(nil, now) }
 
+// Tap shows see each change to a table that is still empty. old or current is nil where there is
+// no row. see is called under the table's lock, and must be quick.
+func (t *Table[K, V]) Tap(see func(key K, old, current *V)) {
+	t.indexes = append(t.indexes, func(key K, old, current *V, _ epoch) { see(key, old, current) })
+}
+
 func (t *Table[K, V]) set(key K, current entry[V], cause epoch) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -24,8 +24,7 @@ func (r *Runtime) work(pass *Pass) {
 		slow := time.AfterFunc(slowRun, func() { r.replaceWorker(q) })
 		err := r.measure(pass)
 		replaced := !slow.Stop()
-		pass.commitRows(err)
-		pass.task.log(pass, err)
+		pass.finish(err)
 
 		r.mu.Lock()
 		r.conclude(pass, err)
@@ -37,6 +36,28 @@ func (r *Runtime) work(pass *Pass) {
 		}
 		r.mu.Unlock()
 	}
+}
+
+// workOn is work for a lane's dedicated worker.
+func (r *Runtime) workOn(l *lane, pass *Pass) {
+	q := pass.task.queue
+	for pass != nil {
+		err := r.measure(pass)
+		pass.finish(err)
+
+		r.mu.Lock()
+		r.conclude(pass, err)
+		if pass, l.hasOwn = nil, r.isRunning() && q.mayStart(l); l.hasOwn {
+			pass = r.begin(l)
+		}
+		r.dispatch(q)
+		r.mu.Unlock()
+	}
+}
+
+func (p *Pass) finish(err error) {
+	p.commitRows(err)
+	p.task.log(p, err)
 }
 
 // replaceWorker gives the place of a worker whose run is slow to another. The slow one ends with that run.
@@ -102,14 +123,21 @@ func (r *Runtime) conclude(pass *Pass, err error) {
 		}
 		t.failures++
 	}
+	// A task that was woken meanwhile may begin its next run in release.
+	woken := t.due != 0
 	r.release(t)
 	switch {
-	case t.due != 0:
+	case woken:
 	case pass.last && err == nil:
-		r.unsubscribe(t)
+		r.readers.unsubscribe(t)
 		t.queue.forget(t.key)
 	case !again.IsZero():
 		r.wakeAt(t, again)
+	default:
+		r.readers.rest(t)
+		if t.failures == 0 && t.logged == "" {
+			t.activity = nil
+		}
 	}
 }
 
@@ -122,7 +150,7 @@ func (r *Runtime) wakeAt(t *task, at time.Time) {
 	timer = time.AfterFunc(time.Until(at), func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if t.timer == timer {
+		if t.activity != nil && t.timer == timer {
 			r.wake(t, now)
 		}
 	})

@@ -21,4 +21,6 @@ const (
 	// AdoptedAnnotation names the tool that had an adopted copy before, and that could still delete it. The
 	// status warns of that until the annotation is removed.
 	AdoptedAnnotation = "fleet.atoll.dev/adopted-from"
+	// SentFromAnnotation names the state of the hub's store that a copy was sent from. Only the hub writes it.
+	SentFromAnnotation = "fleet.atoll.dev/revision"
 )

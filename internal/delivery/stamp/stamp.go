@@ -41,7 +41,7 @@ const (
 	// HashAnnotation holds the hash of the content that was sent.
 	HashAnnotation = "fleet.atoll.dev/hash"
 	// RevisionAnnotation names the state of the hub's store that the copy was sent from. It is not part of the hash.
-	RevisionAnnotation = "fleet.atoll.dev/revision"
+	RevisionAnnotation = fleetv1.SentFromAnnotation
 	// OriginsAnnotation lists the cluster IDs of the workspaces that the copy has come through, oldest first.
 	OriginsAnnotation = "fleet.atoll.dev/origins"
 )

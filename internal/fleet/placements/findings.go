@@ -99,8 +99,8 @@ func (c clusterSurvey) findings() []report.Finding {
 		return whole(report.Waiting, fleetv1.ReasonProgressing, stillConnecting)
 	case !c.member.Reachable && c.selected:
 		return whole(report.Trouble, fleetv1.ReasonUnreachable, "unreachable: "+c.member.Problem)
-	case !c.selected && len(c.copies) > 0:
-		// It is retiring, which the plan tells.
+	case c.isRetiring():
+		// The plan tells of it.
 		return nil
 	case !c.member.Reachable:
 		return whole(report.Note, "", "no longer selected, and unreachable; the deletionPolicy is applied there when it returns")

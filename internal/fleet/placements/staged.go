@@ -153,7 +153,7 @@ func (f *Feature) deriveStagedWant(pass *reconcile.Pass, key rollouts.SlotKey) e
 		return nil
 	}
 	c := delivery.Copy{Cluster: store.Key{Workspace: key.Rollout.Workspace, Name: key.Cluster}, Object: key.Object}
-	f.delivery.Wants.Put(pass, delivery.WantKey{Copy: c, Source: s.plan.uid, Via: rollouts.Via}, want)
+	f.delivery.PutWant(pass, delivery.WantKey{Copy: c, Source: s.plan.uid, Via: rollouts.Via}, want)
 	if want.Manifest == nil && !s.Held && want.Waiting != rollouts.Spent {
 		f.holds.Put(pass, holdKey{s.plan.key, key.Object, rollouts.Via + "/" + key.Cluster}, struct{}{})
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/atoll-dev/atoll/internal/store"
 )
 
-// statusSpacing returns the least time between two looks at one Placement. A look takes time in
-// proportion to its copies, and each of those can ask for one. A hundred clusters cost less than a write a second.
+// statusSpacing returns the least time between two looks at one Placement. A look takes time in proportion
+// to its clusters, its objects and the copies in trouble, and each copy can ask for one. A hundred clusters cost less than a write a second.
 func statusSpacing(placement *fleetv1.Placement) time.Duration {
 	last := placement.Status
 	if placement.Annotations["meta.helm.sh/release-name"] != "" && meta.IsStatusConditionTrue(last.Conditions, fleetv1.PlacementReady) {
@@ -55,7 +55,7 @@ func (f *Feature) updateStatus(pass *reconcile.Pass, workspace string, placement
 	if !planned || p.uid != placement.UID {
 		return nil
 	}
-	summary := summarise(placement, f.survey(pass, key, p))
+	summary := summarise(placement, f.survey(pass, key, p, forStatus))
 	status := summary.Object.Status
 	if equality.Semantic.DeepEqual(status, placement.Status) || onlyLooking(summary.Findings) {
 		return nil

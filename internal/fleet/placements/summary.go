@@ -61,7 +61,10 @@ func (s survey) counts() (counts []fleetv1.PlacementCluster, wanted map[string]i
 		if !cluster.selected {
 			continue
 		}
-		count, copies := fleetv1.PlacementCluster{Name: cluster.name}, int32(0)
+		count, copies := fleetv1.PlacementCluster{Name: cluster.name}, int32(cluster.plain.Settled+cluster.unlisted())
+		if cluster.member.Reachable {
+			count.Delivered, count.Ready = int32(cluster.plain.Settled), int32(cluster.plain.Settled)
+		}
 		for _, c := range cluster.copies {
 			if c.object.IsNamespace() && !counted[c.object] {
 				continue
@@ -91,15 +94,25 @@ func (s survey) delivered(findings []report.Finding, clusters int) metav1.Condit
 		condition.Status, condition.Reason = metav1.ConditionTrue, fleetv1.ReasonDelivered
 		condition.Message = fmt.Sprintf("%s delivered to %s", plural(int(s.objects()), "object"), plural(clusters, "cluster"))
 		if left := leftOut(findings); len(left) > 0 {
-			condition.Message += "; " + message(left)
+			condition.Message += "; " + message(left, 0)
 		}
 		return condition
 	}
-	condition.Reason, condition.Message = obstacles[0].Reason, message(obstacles)
+	condition.Reason, condition.Message = obstacles[0].Reason, message(obstacles, s.unlisted())
 	if s.onlyOutOfSight(obstacles) {
 		condition.Status = metav1.ConditionUnknown
 	}
 	return condition
+}
+
+// unlisted counts the findings that a survey for a status has saved. There are none unless it has made maxFindings.
+func (s survey) unlisted() (count int) {
+	for _, cluster := range s.clusters {
+		if cluster.selected && cluster.member.Reachable {
+			count += cluster.unlisted()
+		}
+	}
+	return count
 }
 
 // leftOut returns the notes on what the user wrote, and does not get.
@@ -115,10 +128,10 @@ func (s survey) onlyOutOfSight(obstacles []report.Finding) bool {
 		return false
 	}
 	return !slices.ContainsFunc(s.clusters, func(cluster clusterSurvey) bool {
-		return cluster.selected && slices.ContainsFunc(cluster.copies, func(c copySurvey) bool {
+		return cluster.selected && (cluster.plain.Waiting > 0 || slices.ContainsFunc(cluster.copies, func(c copySurvey) bool {
 			state := c.observed.State
 			return state != delivery.Delivered && state != delivery.Unknown || c.observed.Hash != c.want.Hash()
-		})
+		}))
 	})
 }
 
@@ -130,7 +143,7 @@ func ready(delivered metav1.Condition, findings []report.Finding) metav1.Conditi
 	}
 	condition.Reason, condition.Message = fleetv1.ReasonHealthy, "every copy is healthy"
 	if unhealthy := atLevel(findings, report.Unhealthy); len(unhealthy) > 0 {
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, fleetv1.ReasonUnhealthy, message(unhealthy)
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, fleetv1.ReasonUnhealthy, message(unhealthy, 0)
 	}
 	return condition
 }
@@ -148,9 +161,10 @@ func lines(findings []report.Finding, limit int) []string {
 	return texts
 }
 
-func message(findings []report.Finding) string {
+// message tells the first findings, and counts the others with those that were not made.
+func message(findings []report.Finding, unlisted int) string {
 	texts := lines(findings, maxInMessage)
-	if more := len(findings) - len(texts); more > 0 {
+	if more := len(findings) - len(texts) + unlisted; more > 0 {
 		texts = append(texts, fmt.Sprintf(`and %d more, see "atoll status"`, more))
 	}
 	return strings.Join(texts, "; ")

@@ -42,8 +42,27 @@ type clusterSurvey struct {
 	member   member.Member
 	// unread are the placement's kinds that may have been sent there, and that the hub cannot see now.
 	unread map[schema.GroupKind]error
+	// copies are those that are looked at one by one, and plain counts the others.
 	copies []copySurvey
+	plain  delivery.Plain
 }
+
+// unlisted counts the copies that wait, and have no finding of their own.
+func (c clusterSurvey) unlisted() int { return c.plain.Unseen + c.plain.Waiting }
+
+func (c clusterSurvey) isRetiring() bool {
+	return !c.selected && (len(c.copies) > 0 || c.plain != delivery.Plain{})
+}
+
+// depth says how closely a survey looks at copies.
+type depth bool
+
+const (
+	// everyCopy is for a user who asks.
+	everyCopy depth = true
+	// forStatus looks only at those that a stored status can name, so that the others cost nothing.
+	forStatus depth = false
+)
 
 type copySurvey struct {
 	object delivery.ObjectID
@@ -52,7 +71,7 @@ type copySurvey struct {
 	observed delivery.Observation
 }
 
-func (f *Feature) survey(pass *reconcile.Pass, key store.Key, p plan) survey {
+func (f *Feature) survey(pass *reconcile.Pass, key store.Key, p plan, d depth) survey {
 	picks := f.picksBy.List(pass, key)
 	s := survey{plan: p, picks: slices.Collect(maps.Values(picks)), misses: slices.Clone(p.scope.misses)}
 	for _, entry := range p.scope.resources {
@@ -71,14 +90,14 @@ func (f *Feature) survey(pass *reconcile.Pass, key store.Key, p plan) survey {
 		s.rollout, remarks = f.rollouts.Summary(pass, p.rollout())
 		s.remarks = append(s.remarks, remarks...)
 	}
-	s.clusters = f.surveyClusters(pass, p)
+	s.clusters = f.surveyClusters(pass, p, d)
 	s.leftovers = slices.DeleteFunc(f.delivery.Leftovers(pass, key.Workspace, key.Namespace), func(leftover delivery.Leftover) bool {
 		return !answersFor(key.Namespace, p.uid, leftover)
 	})
 	return s
 }
 
-func (f *Feature) surveyClusters(pass *reconcile.Pass, p plan) []clusterSurvey {
+func (f *Feature) surveyClusters(pass *reconcile.Pass, p plan, d depth) []clusterSurvey {
 	selected := map[string]bool{}
 	for _, name := range f.delivery.Claimed(pass, p.source()) {
 		selected[name] = false
@@ -86,16 +105,26 @@ func (f *Feature) surveyClusters(pass *reconcile.Pass, p plan) []clusterSurvey {
 	for _, t := range p.targets {
 		selected[t.cluster] = t.chosen
 	}
-	copies := map[string][]copySurvey{}
-	for _, r := range f.delivery.ReportsBy(pass, p.source()) {
-		name := r.Key.Copy.Cluster.Name
-		copies[name] = append(copies[name], copySurvey{r.Key.Copy.Object, r.Want, againstWorkspace(r)})
-	}
 	var clusters []clusterSurvey
+	named := 0
 	for _, name := range slices.Sorted(maps.Keys(selected)) {
 		key := store.Key{Workspace: p.key.Workspace, Name: name}
-		cluster := clusterSurvey{name: name, selected: selected[name], unread: f.delivery.Unread(pass, key), copies: copies[name]}
+		cluster := clusterSurvey{name: name, selected: selected[name], unread: f.delivery.Unread(pass, key)}
 		cluster.member, _ = f.members.Get(pass, key)
+		detail := delivery.OfNotable
+		if d == everyCopy {
+			detail = delivery.OfAll
+		} else if named < maxFindings && cluster.selected && cluster.member.Reachable {
+			detail = delivery.OfUnsettled
+		}
+		var reports []delivery.Report
+		reports, cluster.plain = f.delivery.ReportsOn(pass, p.source(), name, detail)
+		for _, r := range reports {
+			c := copySurvey{r.Key.Copy.Object, r.Want, againstWorkspace(r)}
+			if cluster.copies = append(cluster.copies, c); detail == delivery.OfUnsettled && c.observed.State != delivery.Delivered {
+				named++
+			}
+		}
 		maps.DeleteFunc(cluster.unread, func(kind schema.GroupKind, why error) bool {
 			return !errors.Is(why, member.ErrUnsynced) && !p.scope.selectsKind(kind)
 		})

@@ -126,7 +126,7 @@ func (v *view) status() (report.Status, error) {
 	var status report.Status
 	placements, plans := v.asked()
 	for i, p := range placements {
-		surveyed := v.survey(v.pass, plans[i].key, plans[i])
+		surveyed := v.survey(v.pass, plans[i].key, plans[i], everyCopy)
 		summary := summarise(p.Placement, surveyed)
 		if v.query.Has(report.BriefParameter) {
 			summary.Findings = brief(summary.Findings)

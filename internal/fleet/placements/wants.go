@@ -59,9 +59,9 @@ func (r *renderer) wants(targets []target, a allotment) map[string]delivery.Want
 
 // putWants puts an object's wants, and has what their pods name sent to the same clusters.
 func (f *Feature) putWants(pass *reconcile.Pass, plan plan, object delivery.ObjectID, via string, wants map[string]delivery.Want) {
+	f.delivery.PutWants(pass, plan.source(), object, via, wants)
 	for cluster, want := range wants {
 		c := delivery.Copy{Cluster: store.Key{Workspace: plan.key.Workspace, Name: cluster}, Object: object}
-		f.delivery.Wants.Put(pass, delivery.WantKey{Copy: c, Source: plan.uid, Via: via}, want)
 		if want.Manifest == nil {
 			f.holds.Put(pass, holdKey{plan.key, object, via}, struct{}{})
 		}

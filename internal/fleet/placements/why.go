@@ -127,7 +127,7 @@ func (v *view) trace(t *trace, kind catalog.Kind, object *store.Object) error {
 		if !planned || placed.whole == nil && t.object.Home() == "" {
 			continue
 		}
-		traced := tracedPlacement{choice: v.choiceOf(v.pass, v.workspace, placed), survey: v.survey(v.pass, key, plan)}
+		traced := tracedPlacement{choice: v.choiceOf(v.pass, v.workspace, placed), survey: v.survey(v.pass, key, plan, everyCopy)}
 		traced.pick, traced.selects = v.picks.Get(v.pass, pickKey{key, address})
 		if traced.hidden = !v.maySee(placed, ""); traced.hidden && !traced.selects {
 			continue

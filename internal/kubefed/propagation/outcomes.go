@@ -29,7 +29,7 @@ func (p *Propagation) outcomes(pass *reconcile.Pass, workspace string, s setting
 		key := in.wantKey(workspace, cluster.Name)
 		o := outcome{}
 		if slices.Contains(in.selected, cluster.Name) || in.reason == "" && slices.Contains(in.held, cluster.Name) {
-			want, _ := p.delivery.Wants.Get(pass, key)
+			want := p.delivery.Want(pass, key)
 			m, _ := p.members.Get(pass, key.Copy.Cluster)
 			o = judge(want, p.delivery.Observation(pass, key.Copy).For(key, want), m, p.delivery.Live(pass, key.Copy))
 		} else if left, is := p.delivery.Leftover(pass, key.Copy); is && slices.Contains(left.Sources, key.Source) && left.Fate != delivery.Protect {

@@ -55,6 +55,14 @@ func (p *Propagation) deriveWants(pass *reconcile.Pass, at reconcile.Address) er
 		}
 		return made[variant]
 	}
+	byVia := map[string]map[string]delivery.Want{}
+	put := func(cluster string, want delivery.Want) {
+		via := in.wantKey(at.Workspace, cluster).Via
+		if byVia[via] == nil {
+			byVia[via] = map[string]delivery.Want{}
+		}
+		byVia[via][cluster] = want
+	}
 	for _, cluster := range in.selected {
 		var share *int64
 		if replicas, divided := in.shares[cluster]; divided {
@@ -66,11 +74,14 @@ func (p *Propagation) deriveWants(pass *reconcile.Pass, at reconcile.Address) er
 		} else if want = render(cluster, share); want.Problem != "" && render("", share).Problem == "" && !strings.HasPrefix(want.Problem, overridesProblem) {
 			want.Problem = overridesProblem + want.Problem
 		}
-		p.delivery.Wants.Put(pass, in.wantKey(at.Workspace, cluster), want)
+		put(cluster, want)
 	}
 	for _, cluster := range in.held {
 		hold := delivery.Want{Kind: in.kind(), Since: in.created, Retiring: true, Waiting: cmp.Or(in.message, "stays as it is until the cluster can be given a share")}
-		p.delivery.Wants.Put(pass, in.wantKey(at.Workspace, cluster), hold)
+		put(cluster, hold)
+	}
+	for via, wants := range byVia {
+		p.delivery.PutWants(pass, sourceOf(at.Workspace, in.Type), in.object(), via, wants)
 	}
 	return nil
 }
