@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -23,29 +22,35 @@ import (
 
 const (
 	deliveredConfigMaps = 1000
+	bulkConfigMaps      = 2000
 	configMapPrefix     = "c-"
 	placementName       = "everything"
 )
 
-// fleet is a hub whose workspace has two members.
+// fleet is a hub whose workspace has some kube-apiservers as its members.
 type fleet struct {
 	*hub
+	bench   *bench
 	members []*member
 	// count is how many ConfigMaps a round delivers.
 	count int
 }
 
-// startFleet returns the run's fleet.
-func (b *bench) startFleet(ctx context.Context) (*fleet, error) {
-	if b.fleet != nil {
-		return b.fleet, nil
+// startFleet returns the fleet of two that a run's measures share.
+func (b *bench) startFleet(ctx context.Context) (_ *fleet, err error) {
+	if b.fleet == nil {
+		b.fleet, err = b.startFleetOf(ctx, deliveredConfigMaps, "eu-1", "us-1")
 	}
+	return b.fleet, err
+}
+
+func (b *bench) startFleetOf(ctx context.Context, configMaps int, names ...string) (*fleet, error) {
 	hub, err := b.startHub(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b.fleet = &fleet{hub: hub, count: b.scaled(deliveredConfigMaps)}
-	for _, name := range []string{"eu-1", "us-1"} {
+	f := &fleet{hub: hub, bench: b, count: b.scaled(configMaps)}
+	for _, name := range names {
 		member, err := b.startMember(ctx, name)
 		if err != nil {
 			return nil, err
@@ -57,38 +62,81 @@ func (b *bench) startFleet(ctx context.Context) (*fleet, error) {
 		if _, err := join.Join(ctx, hub.workspace, join.Options{Name: name, Member: config}, io.Discard); err != nil {
 			return nil, err
 		}
-		b.fleet.members = append(b.fleet.members, member)
+		f.members = append(f.members, member)
 	}
-	return b.fleet, nil
+	return f, nil
 }
 
-// measureDelivery times ConfigMaps until a watch on each member has seen them all. The baseline applies
-// them to both members at once.
+func (f *fleet) stop() {
+	f.Kill()
+	for _, member := range f.members {
+		member.Destroy()
+	}
+}
+
+// measureDelivery times ConfigMaps from their first apply to the workspace, until a watch on each of two members
+// has seen them all. The baseline applies them to both members at once.
 func (b *bench) measureDelivery(ctx context.Context) ([]row, error) {
 	f, err := b.startFleet(ctx)
 	if err != nil {
 		return nil, err
 	}
-	times, err := b.race(ctx, f.applyDirectly, f.placeExisting, f.applyToPlaced)
+	rounds, err := inTurns(ctx, b.rounds, f.applyDirectly, f.applyToPlaced)
 	if err != nil {
 		return nil, err
 	}
-	var rows []row
-	for i, start := range []string{"the Placement", "the first apply"} {
-		ratio := times[i+1].Seconds() / times[0].Seconds()
-		rows = append(rows, row{
-			measure:  fmt.Sprintf("%d ConfigMaps to two members, from %s", f.count, start),
-			atoll:    fmt.Sprintf("%.2f s", times[i+1].Seconds()),
-			baseline: fmt.Sprintf("%.2f s applied directly", times[0].Seconds()),
-			result:   fmt.Sprintf("%.2fx", ratio),
-			target:   "<= 2x",
-			met:      ratio <= 2,
-		})
-	}
-	return rows, nil
+	return []row{f.deliveryRow("the first apply", rounds[1], rounds[0], 2)}, nil
 }
 
-func (f *fleet) applyDirectly(ctx context.Context, namespace string) (time.Duration, error) {
+// measureBulk is measureDelivery for three members, from the creation of the Placement.
+func (b *bench) measureBulk(ctx context.Context) ([]row, error) {
+	f, err := b.startFleetOf(ctx, bulkConfigMaps, "eu-1", "us-1", "ap-1")
+	if err != nil {
+		return nil, err
+	}
+	defer f.stop()
+	copies := f.count * len(f.members)
+	var writes []float64
+	rounds, err := inTurns(ctx, b.rounds, f.applyDirectly, func(ctx context.Context, namespace string) (cost, error) {
+		before, err := f.writes(ctx)
+		if err != nil {
+			return cost{}, err
+		}
+		spent, err := f.placeExisting(ctx, namespace)
+		if err = errors.Join(err, awaitDelivered(ctx, f.workspace, namespace)); err != nil {
+			return cost{}, err
+		}
+		after, err := f.writes(ctx)
+		// The user wrote the objects, their namespace and the Placement.
+		writes = append(writes, float64(after.hub-before.hub-f.count-2))
+		return spent, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if b.profiles != "" {
+		if err := errors.Join(f.store(ctx, "profiled"), b.keepProcessorProfile(ctx, f.hub, "bulk", func() error { return f.place(ctx, "profiled") })); err != nil {
+			return nil, err
+		}
+	}
+	written := spreadOf(writes[1:], func(count float64) float64 { return count })
+	return []row{f.deliveryRow("the Placement", rounds[1], rounds[0], 1.25), {
+		measure: "The hub's own writes to its store in such a delivery", atoll: written.format(0, ""), baseline: fmt.Sprint(copies, " copies"),
+		result: fmt.Sprintf("%.4f each", written.median/float64(copies)), target: "< 0.05", met: written.median < 0.05*float64(copies),
+	}}, nil
+}
+
+func (f *fleet) deliveryRow(start string, placed, direct []cost, target float64) row {
+	atoll, baseline := spreadOf(placed, cost.seconds), spreadOf(direct, cost.seconds)
+	return row{
+		measure: fmt.Sprintf("%d ConfigMaps to %d members, from %s", f.count, len(f.members), start),
+		atoll:   atoll.format(2, " s"), baseline: baseline.format(2, " s") + " applied directly",
+		result: fmt.Sprintf("%.2fx", atoll.median/baseline.median), target: fmt.Sprintf("<= %gx", target), met: atoll.median <= target*baseline.median,
+		notes: []string{cpuNote("placed", placed), cpuNote("applied directly", direct)},
+	}
+}
+
+func (f *fleet) applyDirectly(ctx context.Context, namespace string) (cost, error) {
 	return f.untilArrived(ctx, namespace, func() error {
 		var applies errgroup.Group
 		for _, member := range f.members {
@@ -101,18 +149,22 @@ func (f *fleet) applyDirectly(ctx context.Context, namespace string) (time.Durat
 }
 
 // placeExisting times a Placement of objects that the workspace holds already.
-func (f *fleet) placeExisting(ctx context.Context, namespace string) (time.Duration, error) {
-	if err := errors.Join(createNamespace(ctx, f.workspace.Kube, namespace), f.apply(ctx, f.workspace.Kube, namespace)); err != nil {
-		return 0, err
+func (f *fleet) placeExisting(ctx context.Context, namespace string) (cost, error) {
+	if err := f.store(ctx, namespace); err != nil {
+		return cost{}, err
 	}
 	return f.untilArrived(ctx, namespace, func() error { return f.place(ctx, namespace) })
 }
 
 // applyToPlaced times the whole way: the writes to the hub, and their delivery.
-func (f *fleet) applyToPlaced(ctx context.Context, namespace string) (time.Duration, error) {
+func (f *fleet) applyToPlaced(ctx context.Context, namespace string) (cost, error) {
 	return f.untilArrived(ctx, namespace, func() error {
 		return errors.Join(createNamespace(ctx, f.workspace.Kube, namespace), f.place(ctx, namespace), f.apply(ctx, f.workspace.Kube, namespace))
 	})
+}
+
+func (f *fleet) store(ctx context.Context, namespace string) error {
+	return errors.Join(createNamespace(ctx, f.workspace.Kube, namespace), f.apply(ctx, f.workspace.Kube, namespace))
 }
 
 func (f *fleet) apply(ctx context.Context, api kubernetes.Interface, namespace string) error {
@@ -130,18 +182,18 @@ func (f *fleet) place(ctx context.Context, namespace string) error {
 }
 
 // untilArrived times from the call of start until every member holds all ConfigMaps.
-func (f *fleet) untilArrived(ctx context.Context, namespace string, start func() error) (time.Duration, error) {
+func (f *fleet) untilArrived(ctx context.Context, namespace string, start func() error) (cost, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var arrivals errgroup.Group
 	for _, member := range f.members {
 		events, err := member.api.CoreV1().ConfigMaps(namespace).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})
 		if err != nil {
-			return 0, err
+			return cost{}, err
 		}
 		arrivals.Go(func() error { return f.awaitAll(member.Name, events) })
 	}
-	return timed(func() error {
+	return f.bench.costOf(func() error {
 		if err := start(); err != nil {
 			return err
 		}

@@ -47,8 +47,8 @@ func (b *bench) measureFederated(ctx context.Context) ([]row, error) {
 			return nil, err
 		}
 	}
-	f := &fleet{hub: &federation, members: plain.members, count: plain.count}
-	times, err := b.race(ctx, f.federate, f.applyToPlaced, f.federateSingly, f.placeSingly)
+	f := &fleet{hub: &federation, bench: b, members: plain.members, count: plain.count}
+	times, err := b.race(ctx, f.federate, wallOf(f.applyToPlaced), f.federateSingly, f.placeSingly)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (f *fleet) federate(ctx context.Context, namespace string) (time.Duration, 
 	took, err := f.untilArrived(ctx, namespace, func() error {
 		return errors.Join(f.federateNamespace(ctx, namespace), inParallel(ctx, f.count, func(ctx context.Context, i int) error { return f.federateConfigMap(ctx, namespace, i) }))
 	})
-	return took, errors.Join(err, f.awaitPropagation(ctx, namespace))
+	return took.wall, errors.Join(err, f.awaitPropagation(ctx, namespace))
 }
 
 func (f *fleet) federateSingly(ctx context.Context, namespace string) (time.Duration, error) {

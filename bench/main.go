@@ -70,6 +70,7 @@ var hubMeasures = []measure{
 	{"proxy", (*bench).measureProxy},
 	{"definitions", (*bench).measureDefinitions},
 	{"delivery", (*bench).measureDelivery},
+	{"bulk", (*bench).measureBulk},
 	{"rest", (*bench).measureRest},
 	{"flood", (*bench).measureFlood},
 	{"churn", (*bench).measureChurn},

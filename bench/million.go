@@ -105,11 +105,7 @@ func (b *bench) deliverBulk(ctx context.Context, s *supply, run *fleetRun) error
 	if err != nil {
 		return err
 	}
-	deliver := func() (err error) {
-		run.delivery, err = b.costOf(func() error { return s.deliver(ctx, bulk, s.size) })
-		return err
-	}
-	if err := b.keepProcessorProfile(ctx, s.hub, fmt.Sprint(s.copies(), "-copies"), deliver); err != nil {
+	if run.delivery, err = b.costOf(func() error { return s.deliver(ctx, bulk, s.size) }); err != nil {
 		return err
 	}
 	after, err := b.footprintAtRest(ctx, s.hub)

@@ -77,6 +77,14 @@ type cost struct {
 
 func (c cost) seconds() float64 { return c.wall.Seconds() }
 
+// wallOf makes a contender of work that tells its whole cost.
+func wallOf(work func(ctx context.Context, namespace string) (cost, error)) contender {
+	return func(ctx context.Context, namespace string) (time.Duration, error) {
+		spent, err := work(ctx, namespace)
+		return spent.wall, err
+	}
+}
+
 // costOf measures work. The benchmark's own process, which holds the clients, counts as one of the programs.
 func (b *bench) costOf(work func() error) (cost, error) {
 	before, err := b.rig.ProcessorTimes()

@@ -78,14 +78,17 @@ func (b *bench) measureEdit(ctx context.Context) ([]row, error) {
 			times[i] = append(times[i], took)
 		}
 	}
-	median := func(i int) float64 {
-		return slices.Sorted(slices.Values(times[i][editsPerRound:]))[editsPerRound*b.rounds/2].Seconds() * 1000
+	// The first round only warms up. Each other gives its median.
+	median := func(i int) spread {
+		return spreadOf(slices.Collect(slices.Chunk(times[i][editsPerRound:], editsPerRound)), func(round []time.Duration) float64 {
+			return spreadOf(round, time.Duration.Seconds).median * 1000
+		})
 	}
-	ratio := median(2) / (median(0) + median(1))
+	ratio := median(2).median / (median(0).median + median(1).median)
 	return []row{{
-		measure: "One edit, until a member has it", atoll: fmt.Sprintf("%.1f ms", median(2)),
-		baseline: fmt.Sprintf("%.1f ms on the hub + %.1f ms on the member", median(0), median(1)),
-		result:   fmt.Sprintf("%.2fx", ratio), target: "<= 2x", met: ratio <= 2,
+		measure: "One edit, until a member has it", atoll: median(2).format(1, " ms"),
+		baseline: fmt.Sprintf("%s on the hub + %s on the member", median(0).format(1, " ms"), median(1).format(1, " ms")),
+		result:   fmt.Sprintf("%.2fx", ratio), target: "<= 1.3x", met: ratio <= 1.3,
 	}}, nil
 }
 

@@ -24,7 +24,7 @@ func (b *bench) measureTunnel(ctx context.Context) ([]row, error) {
 	if _, err := workspace.Create(ctx, direct.root, "tunnelled", "", patience); err != nil {
 		return nil, err
 	}
-	tunnelled := &fleet{hub: new(*direct.hub), members: direct.members, count: direct.count}
+	tunnelled := &fleet{hub: new(*direct.hub), bench: b, members: direct.members, count: direct.count}
 	if tunnelled.workspace, err = direct.root.At("root:tunnelled"); err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (b *bench) measureTunnel(ctx context.Context) ([]row, error) {
 		}
 		defer agent.Kill()
 	}
-	times, err := b.race(ctx, tunnelled.placeExisting, direct.placeExisting)
+	times, err := b.race(ctx, wallOf(tunnelled.placeExisting), wallOf(direct.placeExisting))
 	if err != nil {
 		return nil, err
 	}

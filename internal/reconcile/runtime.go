@@ -66,6 +66,9 @@ func (r *Runtime) Run(ctx context.Context) {
 	r.mu.Lock()
 	r.ctx = ctx
 	for _, q := range r.queues {
+		for _, l := range q.lanes {
+			r.offer(q, l)
+		}
 		r.dispatch(q)
 	}
 	r.mu.Unlock()
