@@ -49,8 +49,8 @@ func (b *bench) measureMillion(ctx context.Context) ([]row, error) {
 			if err != nil {
 				return nil, err
 			}
-			log.Printf("%d copies: delivered in %s with %s of the hub's CPU, %.0f bytes resident and %.0f live each, seen again %s after a restart",
-				run.copies, run.delivery.wall, run.delivery.cpu[hubProgram], run.residentEach(), run.liveEach(), run.restart.wall)
+			log.Printf("%d copies: delivered in %s with %s of the hub's CPU, %.0f bytes live each, seen again %s after a restart",
+				run.copies, run.delivery.wall, run.delivery.cpu[hubProgram], run.liveEach(), run.restart.wall)
 			sizes[i] = append(sizes[i], run)
 		}
 	}
@@ -78,7 +78,9 @@ func (b *bench) runFleet(ctx context.Context, size int, largest bool) (run fleet
 	}
 	defer s.stop()
 	run.copies = s.copies()
+	idle := statusLag
 	if largest {
+		idle = calming
 		if err := s.deliver(ctx, lone, editsInRound); err != nil {
 			return run, err
 		}
@@ -86,7 +88,7 @@ func (b *bench) runFleet(ctx context.Context, size int, largest bool) (run fleet
 			return run, err
 		}
 	}
-	if err := b.deliverBulk(ctx, s, &run); err != nil {
+	if err := b.deliverBulk(ctx, s, idle, &run); err != nil {
 		return run, err
 	}
 	if largest {
@@ -100,15 +102,15 @@ func (b *bench) runFleet(ctx context.Context, size int, largest bool) (run fleet
 	return run, b.restart(ctx, s, &run)
 }
 
-func (b *bench) deliverBulk(ctx context.Context, s *supply, run *fleetRun) error {
-	before, err := b.footprintAtRest(ctx, s.hub)
+func (b *bench) deliverBulk(ctx context.Context, s *supply, idle time.Duration, run *fleetRun) error {
+	before, err := footprintAfter(ctx, s.hub, statusLag)
 	if err != nil {
 		return err
 	}
 	if run.delivery, err = b.costOf(func() error { return s.deliver(ctx, bulk, s.size) }); err != nil {
 		return err
 	}
-	after, err := b.footprintAtRest(ctx, s.hub)
+	after, err := footprintAfter(ctx, s.hub, idle)
 	if err != nil {
 		return err
 	}
@@ -119,6 +121,7 @@ func (b *bench) deliverBulk(ctx context.Context, s *supply, run *fleetRun) error
 	}
 	status, err := process.NewStatus()
 	run.peak = float64(status.VmHWM)
+	log.Printf("delivered %d copies in %s, which added %.0f MiB", run.copies, run.delivery.wall, run.grown.resident/(1<<20))
 	return errors.Join(err, b.keepProfiles(ctx, s.hub, fmt.Sprint(s.copies(), "-copies")))
 }
 

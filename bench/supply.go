@@ -24,6 +24,8 @@ const (
 	editsInRound = 5
 	// statusLag is the longest that a Placement's status follows a change.
 	statusLag = 3 * time.Second
+	// calming is how long a hub takes to give back the room for garbage that a delivery needed.
+	calming = 90 * time.Second
 	// longPatience bounds a delivery to the largest fleet.
 	longPatience = time.Hour
 )
@@ -107,9 +109,9 @@ func (s *supply) awaitSeen(ctx context.Context) error {
 // footprint is the hub's memory, in bytes.
 type footprint struct{ resident, live float64 }
 
-// footprintAtRest reads the resident memory of a hub that has been left idle, and only then forces a collection.
-func (b *bench) footprintAtRest(ctx context.Context, h *hub) (f footprint, err error) {
-	if err := b.idle(ctx); err != nil {
+// footprintAfter reads the resident memory of a hub that has been left idle, and only then forces a collection.
+func footprintAfter(ctx context.Context, h *hub, idle time.Duration) (f footprint, err error) {
+	if err := pause(ctx, idle); err != nil {
 		return f, err
 	}
 	if f.resident, err = gauge(ctx, h.top, "process_resident_memory_bytes"); err != nil {

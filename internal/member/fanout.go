@@ -1,6 +1,9 @@
 package member
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 )
@@ -71,6 +74,22 @@ func (s *stream) dropAll() {
 	}
 }
 
+// passEcho takes in the event of a version that the answer to a write has brought already, and reports whether it
+// was one. That is most events, and saves converting them.
+func (s *stream) passEcho(received runtime.Object) bool {
+	object, err := meta.Accessor(received)
+	if err != nil {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.held(object).is(object) {
+		return false
+	}
+	s.version = object.GetResourceVersion()
+	return true
+}
+
 // observe takes in an event, and returns the weight of all objects after it.
 func (s *stream) observe(event apiwatch.EventType, object *Object) int {
 	s.mu.Lock()
@@ -87,7 +106,7 @@ func (s *stream) observe(event apiwatch.EventType, object *Object) int {
 		if held != nil {
 			s.drop(held)
 		}
-	case held == nil || held.uid != object.UID || held.version != object.ResourceVersion:
+	case !held.is(object):
 		s.hold(held, s.shapes.pack(object))
 	}
 	return s.weight
@@ -104,9 +123,13 @@ func (s *stream) written(object *Object) {
 
 // The methods below need the lock.
 
-func (s *stream) homeOf(object *Object) string { return s.key.kind.home(object.Namespace, object.Name) }
+func (s *stream) homeOf(object metav1.Object) string {
+	return s.key.kind.home(object.GetNamespace(), object.GetName())
+}
 
-func (s *stream) held(object *Object) *packed { return s.present.get(s.homeOf(object), object.Name) }
+func (s *stream) held(object metav1.Object) *packed {
+	return s.present.get(s.homeOf(object), object.GetName())
+}
 
 // hold puts an object in the place of another, which may be nil.
 func (s *stream) hold(held, object *packed) {

@@ -61,6 +61,11 @@ func (s *shapes) pack(object *Object) *packed {
 	return p
 }
 
+// is reports whether this version of an object was packed. p may be nil.
+func (p *packed) is(object metav1.Object) bool {
+	return p != nil && p.uid == object.GetUID() && p.version == object.GetResourceVersion()
+}
+
 // object returns the Object that was packed, or nil for nil.
 func (p *packed) object() *Object {
 	if p == nil {

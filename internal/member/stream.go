@@ -217,6 +217,9 @@ func (s *stream) watchOnce(ctx context.Context) error {
 			// Most often the version has expired. Listing again shows whether it is worse.
 			return ErrUnsynced
 		}
+		if event.Type != apiwatch.Deleted && s.passEcho(event.Object) {
+			continue
+		}
 		object, err := NewObject(event.Object)
 		if err != nil {
 			return err

@@ -125,6 +125,10 @@ func (r *Runtime) conclude(pass *Pass, err error) {
 	}
 	// A task that was woken meanwhile may begin its next run in release.
 	woken := t.due != 0
+	if woken && !t.queue.derives {
+		// No further change can matter to it. One that derives must still learn of an earlier cause.
+		r.readers.unsubscribe(t)
+	}
 	r.release(t)
 	switch {
 	case woken:

@@ -15,6 +15,9 @@ const (
 	// leastHeadroom is how much garbage may gather before a collection, however little is live. Go's own rule,
 	// as much as is live, has a small hub collect several times a second.
 	leastHeadroom = 128 << 20
+	// quietPeriod is how often a large hub collects that has little to do, such as probing its members.
+	// It keeps room for only that much garbage.
+	quietPeriod = time.Minute
 	// A hub is idle once it has allocated less than quietBytes in each interval for idleAfter.
 	quietBytes = 256 << 10
 	idleAfter  = 10 * time.Second
@@ -52,14 +55,15 @@ type pace struct {
 	limit   int64
 }
 
-// pace returns the settings that follow an interval in which some bytes were allocated. Both kinds collect at about
-// the same size. A percentage follows a heap that grows fast, but with one Go also collects every two minutes.
-func (h heap) pace(allocated int64) pace {
+// pace returns the settings that follow an interval, from the bytes allocated in it and in the last quietPeriod.
+// A percentage follows a heap that grows fast, but with one Go also collects every two minutes.
+func (h heap) pace(allocated, lately int64) pace {
 	const mib = 1 << 20
 	headroom := max(h.live, leastHeadroom)
 	if allocated > headroom/16 {
 		return pace{percent: int(100 * headroom / max(h.live, leastHeadroom/4)), limit: math.MaxInt64}
 	}
+	headroom = min(headroom, max(lately, leastHeadroom))
 	return pace{percent: -1, limit: (h.other + h.live + headroom) / mib * mib}
 }
 
@@ -85,6 +89,8 @@ func Tend(ctx context.Context) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	before, busyAt, collectedAt := readHeap(), time.Now(), time.Now()
+	// totals are the bytes allocated by the end of each interval in the last quietPeriod.
+	var totals []int64
 	for {
 		select {
 		case <-ctx.Done():
@@ -98,7 +104,8 @@ func Tend(ctx context.Context) {
 		if now.collections != before.collections {
 			collectedAt = time.Now()
 		}
-		set(now.pace(now.allocated - before.allocated))
+		totals = append(totals[max(0, len(totals)-int(quietPeriod/interval)):], now.allocated)
+		set(now.pace(now.allocated-before.allocated, now.allocated-totals[0]))
 		if time.Since(busyAt) > idleAfter && now.isWorthCollecting(time.Since(collectedAt)) {
 			debug.FreeOSMemory()
 		}

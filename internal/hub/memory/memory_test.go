@@ -8,18 +8,20 @@ import (
 
 const mib = 1 << 20
 
-func TestThePaceLeavesRoomForAsMuchAsIsLiveAndNeverLittle(t *testing.T) {
+func TestThePaceLeavesRoomForAsMuchAsIsLiveOrWasLatelyNeededAndNeverLittle(t *testing.T) {
 	for _, c := range []struct {
-		reason          string
-		live, allocated int64
-		want            pace
+		reason                  string
+		live, allocated, lately int64
+		want                    pace
 	}{
-		{"a small, busy hub gets the least headroom", 32 * mib, 100 * mib, pace{400, math.MaxInt64}},
-		{"a large, busy hub gets Go's own rule", 1024 * mib, 100 * mib, pace{100, math.MaxInt64}},
-		{"a small, quiet hub has a limit, and no collection by the clock", 32 * mib, mib, pace{-1, (10 + 32 + 128) * mib}},
-		{"so has a large one", 1024 * mib, mib, pace{-1, (10 + 2048) * mib}},
+		{"a small, busy hub gets the least headroom", 32 * mib, 100 * mib, 100 * mib, pace{400, math.MaxInt64}},
+		{"a large, busy hub gets Go's own rule", 1024 * mib, 100 * mib, 100 * mib, pace{100, math.MaxInt64}},
+		{"a small, quiet hub has a limit, and no collection by the clock", 32 * mib, mib, mib, pace{-1, (10 + 32 + 128) * mib}},
+		{"so has a large one", 1024 * mib, mib, mib, pace{-1, (10 + 1024 + 128) * mib}},
+		{"one with steady work has room for a minute of it", 1024 * mib, 5 * mib, 300 * mib, pace{-1, (10 + 1024 + 300) * mib}},
+		{"a pause in heavy work takes no room away", 1024 * mib, mib, 9000 * mib, pace{-1, (10 + 2048) * mib}},
 	} {
-		if got := (heap{live: c.live, other: 10 * mib}).pace(c.allocated); got != c.want {
+		if got := (heap{live: c.live, other: 10 * mib}).pace(c.allocated, c.lately); got != c.want {
 			t.Errorf("%s: got %v, want %v", c.reason, got, c.want)
 		}
 	}
