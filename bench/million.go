@@ -45,7 +45,7 @@ func (b *bench) measureMillion(ctx context.Context) ([]row, error) {
 	var sizes [3][]fleetRun
 	for range b.fleets {
 		for i, share := range []float64{0.01, 0.1, 1} {
-			run, err := b.runFleet(ctx, max(10, int(largestFleet*math.Sqrt(share*b.scale))), share == 1)
+			run, err := b.runFleet(ctx, max(editsInRound, int(largestFleet*math.Sqrt(share*b.scale))), share == 1)
 			if err != nil {
 				return nil, err
 			}
@@ -157,7 +157,7 @@ func (b *bench) hangingRounds(ctx context.Context, s *supply) (beside, apart []c
 			for _, end := range ends {
 				end()
 			}
-			return spent, errors.Join(err, s.awaitSeen(ctx), pause(ctx, statusLag))
+			return spent, errors.Join(err, s.awaitSeen(ctx, s.copies()), pause(ctx, statusLag))
 		}
 	}
 	rounds, err := inTurns(ctx, b.rounds, editing(true), editing(false))
@@ -172,7 +172,7 @@ func (b *bench) restart(ctx context.Context, s *supply, run *fleetRun) (err erro
 	if err := s.Stop(); err != nil {
 		return err
 	}
-	if run.restart, err = b.costOf(func() error { return errors.Join(s.Start(ctx), s.awaitSeen(ctx)) }); err != nil {
+	if run.restart, err = b.costOf(func() error { return errors.Join(s.Start(ctx), s.awaitSeen(ctx, s.copies())) }); err != nil {
 		return err
 	}
 	err = pause(ctx, statusLag)

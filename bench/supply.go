@@ -20,8 +20,8 @@ import (
 const (
 	// bulk holds the many objects, and lone the one whose edits are the baseline.
 	bulk, lone = "bulk", "lone"
-	// editsInRound is how many objects a round of edits changes.
-	editsInRound = 5
+	// editsInRound is how many objects a round of edits changes: enough for the largest hub to collect its garbage.
+	editsInRound = 15
 	// statusLag is the longest that a Placement's status follows a change.
 	statusLag = 3 * time.Second
 	// calming is how long a hub takes to give back the room for garbage that a delivery needed.
@@ -67,13 +67,13 @@ func (s *supply) write(ctx context.Context, namespace string, i int) error {
 	return err
 }
 
-// deliver places a namespace, and returns once the members have its objects and the Placement says so.
+// deliver places a namespace, and returns once the members have its objects the Placement says so, and the hub is at rest.
 func (s *supply) deliver(ctx context.Context, namespace string, objects int) error {
 	before := s.Members.Counts().Applied
 	if err := placeOn(ctx, s.workspace, namespace); err != nil {
 		return err
 	}
-	return errors.Join(s.Members.AwaitApplied(ctx, before+objects*s.size), awaitDelivered(ctx, s.workspace, namespace))
+	return errors.Join(s.Members.AwaitApplied(ctx, before+objects*s.size), awaitDelivered(ctx, s.workspace, namespace), s.awaitSeen(ctx, objects*s.size))
 }
 
 func awaitDelivered(ctx context.Context, in *client.Workspace, namespace string) error {
@@ -86,7 +86,7 @@ func awaitDelivered(ctx context.Context, in *client.Workspace, namespace string)
 
 // edit changes some objects one after the other, each time until some of the members have it.
 func (s *supply) edit(ctx context.Context, namespace string, members standin.Members) error {
-	for i := range min(editsInRound, s.size) {
+	for i := range editsInRound {
 		before := members.Counts().Applied
 		if err := errors.Join(s.write(ctx, namespace, i), members.AwaitApplied(ctx, before+len(members))); err != nil {
 			return err
@@ -95,14 +95,14 @@ func (s *supply) edit(ctx context.Context, namespace string, members standin.Mem
 	return nil
 }
 
-// awaitSeen waits until the hub has itself seen that all of the bulk is delivered. It reads the hub's count of
-// copies, since a stored status outlasts a restart.
-func (s *supply) awaitSeen(ctx context.Context) error {
+// awaitSeen waits until the hub has over so many copies, has seen all delivered, and has no work left. It reads the
+// hub's metrics, since a stored status outlasts a restart.
+func (s *supply) awaitSeen(ctx context.Context, copies int) error {
 	interval := max(50*time.Millisecond, time.Duration(s.size)*time.Millisecond)
 	return wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
 		metrics, err := s.Metrics(ctx)
 		delivered := metrics.Sum("atoll_copies", "state=Delivered")
-		return delivered > float64(s.copies()) && delivered == metrics.Sum("atoll_copies"), err
+		return delivered > float64(copies) && delivered == metrics.Sum("atoll_copies") && metrics.Sum("atoll_controller_waiting_keys") == 0, err
 	})
 }
 

@@ -100,8 +100,9 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 	e.selectionsOf = reconcile.NewIndex(e.Selections, func(key SelectionKey, _ Selection) []Subject {
 		return []Subject{{key.Source.Workspace, key.Object}}
 	})
-	e.batchesOf = reconcile.NewIndex(e.batches, func(key batchKey, _ batch) []Subject { return []Subject{key.Subject} })
+	// The board comes first, so that a run which the index starts finds it changed.
 	e.batches.Tap(e.board.takeIn)
+	e.batchesOf = reconcile.NewIndex(e.batches, func(key batchKey, _ batch) []Subject { return []Subject{key.Subject} })
 	reconcile.TapKeys(reconcile.MapKeys(e.objects.Keys(), labelledCopy), e.board.setLabelled)
 	e.creatingIn = reconcile.NewIndex(e.creating, func(c Copy, _ struct{}) []site { return []site{{c.Cluster, c.Object.Home()}, {cluster: c.Cluster}} })
 	e.unlistedOn = reconcile.NewIndex(e.unlisted, func(key WantKey, _ struct{}) []store.Key { return []store.Key{key.Copy.Cluster} })

@@ -50,7 +50,8 @@ type claimOn struct {
 
 func newLeftovers(r *reconcile.Runtime) leftovers {
 	rows := reconcile.NewTable[Copy](r, func(a, b leftover) bool {
-		return a.live == b.live && a.fate == b.fate && a.why == b.why && slices.Equal(a.sources, b.sources)
+		same := a.kind == b.kind && a.live.UID == b.live.UID && a.live.ResourceVersion == b.live.ResourceVersion
+		return same && a.fate == b.fate && a.why == b.why && slices.Equal(a.sources, b.sources)
 	})
 	return leftovers{
 		rows: rows,

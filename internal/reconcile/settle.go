@@ -10,6 +10,7 @@ import (
 // epoch orders the causes of runs. A change from outside has the current epoch, and a row has the
 // epoch of the run that put it. So once no derivation owes a run to some epoch or an earlier one,
 // every change of that time has passed through all of them, unless a run for a later one overtook it.
+// What follows a row through a Tap, a Signal or a Feed has the current epoch, and is overtaken in the same way.
 type epoch uint64
 
 // now stands for the current epoch.

@@ -4,17 +4,21 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/gentype"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
 	"github.com/atoll-dev/atoll/internal/cli/client"
+	"github.com/atoll-dev/atoll/internal/cli/status"
 	"github.com/atoll-dev/atoll/test/rig"
 	"github.com/atoll-dev/atoll/test/standin"
 )
@@ -31,7 +35,7 @@ type counted struct {
 // work is counts since the hub started.
 type work struct {
 	standin.Counts
-	storeWrites, senderRuns, runs int
+	storeWrites, senderRuns, wantRuns, runs int
 }
 
 func (c counted) work() work {
@@ -42,19 +46,29 @@ func (c counted) work() work {
 	revision, err := strconv.Atoi(list.ResourceVersion)
 	must(c.t, err)
 	const runs = "atoll_controller_runs_total"
-	return work{c.members.Counts(), revision, int(metrics.Sum(runs, "controller=sender")), int(metrics.Sum(runs))}
+	return work{c.members.Counts(), revision, int(metrics.Sum(runs, "controller=sender")), int(metrics.Sum(runs, "controller=placement wants")), int(metrics.Sum(runs))}
 }
 
 func (c counted) workOf(change func()) work {
 	before := c.work()
 	change()
 	after := c.work()
-	return work{after.Minus(before.Counts), after.storeWrites - before.storeWrites, after.senderRuns - before.senderRuns, after.runs - before.runs}
+	return work{
+		after.Minus(before.Counts), after.storeWrites - before.storeWrites,
+		after.senderRuns - before.senderRuns, after.wantRuns - before.wantRuns, after.runs - before.runs,
+	}
 }
 
 func (c counted) write(name, value string) {
 	configMap := corev1apply.ConfigMap(name, metav1.NamespaceDefault).WithData(map[string]string{"key": value})
 	_, err := c.root.Kube.CoreV1().ConfigMaps(metav1.NamespaceDefault).Apply(c.ctx, configMap, metav1.ApplyOptions{FieldManager: "test"})
+	must(c.t, err)
+}
+
+// setEndpoint changes that of the first member's Cluster.
+func (c counted) setEndpoint(endpoint string) {
+	patch := fmt.Appendf(nil, `{"spec": {"connection": {"endpoint": %q}}}`, endpoint)
+	_, err := client.Typed[fleetv1.Cluster, fleetv1.ClusterList](c.root, fleetv1.ClusterResource, "").Patch(c.ctx, standin.Name(0), types.MergePatchType, patch, metav1.PatchOptions{})
 	must(c.t, err)
 }
 
@@ -126,21 +140,41 @@ func TestDeliveryCostsWorkOnlyForTheCopiesThatChange(t *testing.T) {
 		must(t, c.members.AwaitApplied(ctx, applied+members))
 		c.awaitRest(copies)
 	})
-	if edit.Counts != (standin.Counts{Writes: members, Applied: members}) || edit.senderRuns > 4*members || edit.runs >= objects {
+	if edit.Counts != (standin.Counts{Writes: members, Applied: members}) || edit.wantRuns == 0 || edit.senderRuns > 4*members || edit.runs >= objects {
 		t.Errorf("an edit of one object on %d members took %+v", members, edit)
 	}
 
-	resume := c.members[0].Hang(true)
-	others := c.members[1:]
+	outage := c.workOf(func() {
+		c.setEndpoint(fleet.Endpoint(members))
+		c.awaitStatus(func(status fleetv1.PlacementStatus) bool {
+			return status.Conditions[0].Reason == fleetv1.ReasonUnreachable
+		})
+		c.setEndpoint(fleet.Endpoint(0))
+		c.awaitStatus(isDelivered)
+		c.awaitRest(copies)
+	})
+	if outage.Writes != 0 || outage.wantRuns != 0 || outage.senderRuns > 8*objects {
+		t.Errorf("the outage of a member with %d copies took %+v", objects, outage)
+	}
+
+	hanging, others := c.members[:2], c.members[2:]
+	resumes := []func(){hanging[0].Hang(true), hanging[1].Hang(true)}
 	applied := others.Counts().Applied
 	for i := range objects {
 		c.write(fmt.Sprint("c-", i), "third")
 	}
 	must(t, others.AwaitApplied(ctx, applied+len(others)*objects))
-	c.awaitStatus(func(status fleetv1.PlacementStatus) bool {
-		return !isDelivered(status) && status.Clusters[0].Delivered == 0 && status.Clusters[1].Delivered == objects
+	// The stored status only counts the second member's waiting copies. A live view looks at each, and must agree.
+	c.awaitStatus(func(stored fleetv1.PlacementStatus) bool {
+		live, err := status.Read(ctx, c.root, status.Scope{Namespace: metav1.NamespaceDefault})
+		must(t, err)
+		waiting := fmt.Sprintf("and %d more", len(hanging)*objects-5)
+		return equality.Semantic.DeepEqual(stored, live.Placements[0].Object.Status) &&
+			strings.Contains(stored.Conditions[0].Message, waiting) && stored.Clusters[1].Delivered == 0 && stored.Clusters[2].Delivered == objects
 	})
-	resume()
+	for _, resume := range resumes {
+		resume()
+	}
 	c.awaitStatus(isDelivered)
 	c.awaitRest(copies)
 

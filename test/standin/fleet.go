@@ -71,6 +71,12 @@ func (f *Fleet) Close() {
 	f.server.Close()
 }
 
+// Endpoint returns the URL of the member with an index. That of one past the last answers 404.
+func (f *Fleet) Endpoint(i int) string { return fmt.Sprint(f.server.URL, "/", i) }
+
+// Name returns that of a member's Cluster. The names sort as the indexes do.
+func Name(i int) string { return fmt.Sprintf("member-%04d", i) }
+
 // Join makes every member a Cluster of a workspace, and waits until the hub has reached them all.
 func (f *Fleet) Join(ctx context.Context, workspace *client.Workspace) error {
 	token := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "standin"}, StringData: map[string]string{fleetv1.MemberTokenKey: "any"}}
@@ -82,9 +88,9 @@ func (f *Fleet) Join(ctx context.Context, workspace *client.Workspace) error {
 	joins.SetLimit(16)
 	for i := range f.Members {
 		joins.Go(func() error {
-			cluster := &fleetv1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("member-%04d", i)}}
+			cluster := &fleetv1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: Name(i)}}
 			cluster.Spec.Connection = fleetv1.ClusterConnection{
-				Endpoint:  fmt.Sprint(f.server.URL, "/", i),
+				Endpoint:  f.Endpoint(i),
 				CABundle:  pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: f.server.Certificate().Raw}),
 				SecretRef: fleetv1.SecretReference{Namespace: metav1.NamespaceSystem, Name: token.Name},
 			}

@@ -53,6 +53,8 @@ type Feature struct {
 	scopes   *reconcile.Table[store.Key, scope]
 	scopesIn *reconcile.Index[store.Key, store.Key, scope]
 	plans    *reconcile.Table[store.Key, plan]
+	// outlines are the plans as wants read them.
+	outlines *reconcile.Table[store.Key, plan]
 	picks    *reconcile.Table[pickKey, pick]
 	picksBy  *reconcile.Index[store.Key, pickKey, pick]
 	// travelling finds the picks of an object that may be delivered, and homes those in a namespace.
@@ -87,6 +89,7 @@ func Register(r *reconcile.Runtime, kinds *catalog.Catalog, members *member.Tabl
 		services:          reconcile.NewStored[*corev1.Service](r, corev1.SchemeGroupVersion.WithResource("services")),
 		scopes:            reconcile.NewTable[store.Key, scope](r, nil),
 		plans:             reconcile.NewTable[store.Key, plan](r, nil),
+		outlines:          reconcile.NewTable[store.Key, plan](r, nil),
 		picks:             reconcile.NewTable[pickKey, pick](r, nil),
 		contents:          reconcile.NewTable[reconcile.Address](r, content.equal),
 		needs:             reconcile.NewTable[needKey, []string](r, nil),

@@ -60,6 +60,16 @@ func (p plan) clusterNames() []string {
 	return names
 }
 
+// outline leaves out what bears only on scheduling and status, so that no want is made again when a member
+// comes or goes out of reach.
+func (p plan) outline() plan {
+	p.findings, p.targets = nil, slices.Clone(p.targets)
+	for i := range p.targets {
+		p.targets[i].unreachable, p.targets[i].paused = false, false
+	}
+	return p
+}
+
 // derivePlan puts a placement's plan and its order, and proposes its clusters.
 func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 	placed, ok := f.placementAt(pass, key)
@@ -83,6 +93,7 @@ func (f *Feature) derivePlan(pass *reconcile.Pass, key store.Key) error {
 		p.findings = []report.Finding{waitingFor("", "its clusters are being chosen")}
 	}
 	f.plans.Put(pass, key, p)
+	f.outlines.Put(pass, key, p.outline())
 	f.offerPlan(pass, p, c.matching, decision.Failed)
 
 	order.Served = f.served(pass, key.Workspace)

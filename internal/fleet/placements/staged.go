@@ -164,7 +164,7 @@ func (f *Feature) deriveStagedWant(pass *reconcile.Pass, key rollouts.SlotKey) e
 // stagedCopy returns what a slot's want is made of, and false if the object is not for that cluster.
 func (f *Feature) stagedCopy(pass *reconcile.Pass, key rollouts.SlotKey) (s stagedCopy, ok bool) {
 	subject, _ := f.rollouts.Subjects.Get(pass, key.Rollout)
-	s.plan, _ = f.plans.Get(pass, subject.Placement)
+	s.plan, _ = f.outlines.Get(pass, subject.Placement)
 	i, selected := slices.BinarySearchFunc(s.plan.targets, key.Cluster, func(t target, name string) int { return cmp.Compare(t.cluster, name) })
 	namers := f.namers.Keys(pass, key)
 	namedByHook := slices.ContainsFunc(namers, func(namer namedKey) bool { return namer.via != rollouts.Via })
@@ -249,6 +249,7 @@ func (f *Feature) workloadAt(pass *reconcile.Pass, key pickKey) (pick, content, 
 }
 
 // againstWorkspace returns what a report means to a status, which compares copies with the workspace's objects.
+// It may change only the report of a want that is Behind, since delivery counts the others without it.
 func againstWorkspace(r delivery.Report) delivery.Observation {
 	observed := r.Observation
 	if r.Key.Via == rollouts.Via && r.Want.Version == earlier && observed.State == delivery.Delivered {

@@ -21,7 +21,7 @@ type holdKey struct {
 // deriveWants puts the wants of one pick, and what they need.
 func (f *Feature) deriveWants(pass *reconcile.Pass, key pickKey) error {
 	p, picked := f.picks.Get(pass, key)
-	plan, planned := f.plans.Get(pass, key.placement)
+	plan, planned := f.outlines.Get(pass, key.placement)
 	c, made := f.contents.Get(pass, key.object)
 	if !picked || !planned || !made || !p.travels() {
 		return nil

@@ -44,25 +44,37 @@ type recent struct {
 type decoding struct {
 	mu     sync.Mutex
 	result *shared
+	err    error
 }
 
-// decode returns the object in some stored bytes, and calls decode only if it is not at hand. A failure is not kept.
+// decode returns the object in some stored bytes, and calls decode only if it is not at hand. A failure goes to
+// those who are waiting, so that they do not each wait for a webhook that hangs, and is not kept for others.
 func (r *recent) decode(key version, value []byte, decode func() (runtime.Object, error)) (*shared, error) {
 	d := &decoding{}
 	if len(value) > 0 {
 		key.value = &value[0]
 		d = r.find(key, len(value))
 	}
+	result, err := d.get(decode)
+	if err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.young, key)
+		delete(r.old, key)
+	}
+	return result, err
+}
+
+func (d *decoding) get(decode func() (runtime.Object, error)) (*shared, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.result == nil {
-		object, err := decode()
-		if err != nil {
-			return nil, err
+	if d.result == nil && d.err == nil {
+		var object runtime.Object
+		if object, d.err = decode(); d.err == nil {
+			d.result = &shared{object: object}
 		}
-		d.result = &shared{object: object}
 	}
-	return d.result, nil
+	return d.result, d.err
 }
 
 func (r *recent) find(key version, length int) *decoding {

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -30,4 +31,18 @@ func TestWhatWasDecodedIsBoundedInBytesAndGoesWithTime(t *testing.T) {
 			t.Errorf("after two generations, %d objects are kept; a timer runs: %t", count, timer)
 		}
 	})
+}
+
+func TestThoseWhoWaitForADecodingThatFailsDoNotEachTryIt(t *testing.T) {
+	var r recent
+	value, tries := []byte("stored"), 0
+	failing := func() (runtime.Object, error) {
+		tries++
+		return nil, errors.New("the webhook hangs")
+	}
+	waiter := r.find(version{value: &value[0]}, len(value))
+	_, first := r.decode(version{}, value, failing)
+	if _, second := waiter.get(failing); first == nil || second == nil || tries != 1 {
+		t.Errorf("they got %v and %v from %d tries", first, second, tries)
+	}
 }
