@@ -30,6 +30,7 @@ type counted struct {
 	ctx     context.Context
 	root    *client.Workspace
 	members standin.Members
+	copies  int
 }
 
 // work is counts since the hub started.
@@ -76,13 +77,13 @@ func (c counted) placements() *gentype.ClientWithList[*fleetv1.Placement, *fleet
 	return client.Typed[fleetv1.Placement, fleetv1.PlacementList](c.root, fleetv1.PlacementResource, metav1.NamespaceDefault)
 }
 
-// awaitRest waits until that many copies are delivered, and no controller has work.
-func (c counted) awaitRest(copies int) {
+// awaitRest waits until all copies are delivered, and no controller has work.
+func (c counted) awaitRest() {
 	c.t.Helper()
 	must(c.t, wait.PollUntilContextCancel(c.ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		metrics, err := c.Metrics(ctx)
 		busy := metrics.Sum("atoll_controller_waiting_keys") + metrics.Sum("atoll_controller_running_keys")
-		return metrics.Sum("atoll_copies", "state=Delivered") == float64(copies) && busy == 0, err
+		return metrics.Sum("atoll_copies", "state=Delivered") == float64(c.copies) && busy == 0, err
 	}))
 }
 
@@ -113,7 +114,7 @@ func TestDeliveryCostsWorkOnlyForTheCopiesThatChange(t *testing.T) {
 	defer cancel()
 	fleet := standin.Start(members)
 	defer fleet.Close()
-	c := counted{Hub: ownHub(t, rig.HubOptions{Flags: []string{rig.AllowLoopback}}), t: t, ctx: ctx, members: fleet.Members}
+	c := counted{Hub: ownHub(t, rig.HubOptions{Flags: []string{rig.AllowLoopback}}), t: t, ctx: ctx, members: fleet.Members, copies: copies}
 	config, err := rig.Config(c.Kubeconfig)
 	must(t, err)
 	c.root, err = client.Connect(ctx, config)
@@ -127,7 +128,7 @@ func TestDeliveryCostsWorkOnlyForTheCopiesThatChange(t *testing.T) {
 		_, err := c.placements().Create(ctx, &fleetv1.Placement{ObjectMeta: metav1.ObjectMeta{Name: "all"}}, metav1.CreateOptions{})
 		must(t, err)
 		c.awaitStatus(isDelivered)
-		c.awaitRest(copies)
+		c.awaitRest()
 	})
 	// A member's watches are those of its namespaces, twice, its ConfigMaps and its warnings, and for a while one of names.
 	if bulk.Writes != copies || bulk.Watches > 5*members || bulk.Reads > 5*members || bulk.storeWrites > copies/20 || bulk.senderRuns > 8*copies {
@@ -138,7 +139,7 @@ func TestDeliveryCostsWorkOnlyForTheCopiesThatChange(t *testing.T) {
 		applied := c.members.Counts().Applied
 		c.write("c-0", "second")
 		must(t, c.members.AwaitApplied(ctx, applied+members))
-		c.awaitRest(copies)
+		c.awaitRest()
 	})
 	if edit.Counts != (standin.Counts{Writes: members, Applied: members}) || edit.wantRuns == 0 || edit.senderRuns > 4*members || edit.runs >= objects {
 		t.Errorf("an edit of one object on %d members took %+v", members, edit)
@@ -151,7 +152,7 @@ func TestDeliveryCostsWorkOnlyForTheCopiesThatChange(t *testing.T) {
 		})
 		c.setEndpoint(fleet.Endpoint(0))
 		c.awaitStatus(isDelivered)
-		c.awaitRest(copies)
+		c.awaitRest()
 	})
 	if outage.Writes != 0 || outage.wantRuns != 0 || outage.senderRuns > 8*objects {
 		t.Errorf("the outage of a member with %d copies took %+v", objects, outage)
@@ -176,12 +177,12 @@ func TestDeliveryCostsWorkOnlyForTheCopiesThatChange(t *testing.T) {
 		resume()
 	}
 	c.awaitStatus(isDelivered)
-	c.awaitRest(copies)
+	c.awaitRest()
 
 	before := c.members.Counts()
 	must(t, c.Stop())
 	must(t, c.Start(ctx))
-	c.awaitRest(copies)
+	c.awaitRest()
 	if restart := c.members.Counts().Minus(before); restart.Writes != 0 || restart.Reads > 5*members || c.work().senderRuns > 8*copies {
 		t.Errorf("a restart with %d copies took %+v, and %d runs of the sender", copies, restart, c.work().senderRuns)
 	}
