@@ -11,6 +11,7 @@ import (
 	"github.com/atoll-dev/atoll/internal/delivery"
 	"github.com/atoll-dev/atoll/internal/fleet/report"
 	"github.com/atoll-dev/atoll/internal/fleet/schedule"
+	"github.com/atoll-dev/atoll/internal/member"
 	"github.com/atoll-dev/atoll/internal/reconcile"
 	"github.com/atoll-dev/atoll/internal/store"
 )
@@ -34,12 +35,7 @@ func (f *Feature) failOver(pass *reconcile.Pass, c *choice) fleetv1.ClusterDecis
 	var members []schedule.Member
 	for _, cluster := range c.joined {
 		row, _ := f.members.Get(pass, store.Key{Workspace: c.workspace, Name: cluster.Name})
-		m := schedule.Member{Name: cluster.Name, Reachable: row.Reachable}
-		if ready := meta.FindStatusCondition(cluster.Status.Conditions, fleetv1.ClusterReady); ready != nil && ready.Status == metav1.ConditionFalse && row.Problem != "" {
-			// The stored time is rounded down.
-			m.Lost = ready.LastTransitionTime.Add(time.Second)
-		}
-		members = append(members, m)
+		members = append(members, standingOf(cluster, row))
 	}
 	outage := schedule.Outage{Failed: c.before.Failed, Standstill: c.before.Standstill}
 	if c.before.Resumed != nil {
@@ -54,6 +50,17 @@ func (f *Feature) failOver(pass *reconcile.Pass, c *choice) fleetv1.ClusterDecis
 		next.Resumed = new(metav1.NewTime(outage.Resumed.Truncate(time.Second)))
 	}
 	return next
+}
+
+// standingOf takes a member to be back only once its stored condition says so too. Replicas are divided by that,
+// and a failover that came first would give the member none.
+func standingOf(cluster *fleetv1.Cluster, row member.Member) schedule.Member {
+	m := schedule.Member{Name: cluster.Name, Reachable: row.Reachable && isReady(cluster)}
+	if ready := meta.FindStatusCondition(cluster.Status.Conditions, fleetv1.ClusterReady); ready != nil && ready.Status == metav1.ConditionFalse && row.Problem != "" {
+		// The stored time is rounded down.
+		m.Lost = ready.LastTransitionTime.Add(time.Second)
+	}
+	return m
 }
 
 // areReplaced reports whether the retiring clusters can let go of their copies: every copy on the chosen
