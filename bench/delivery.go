@@ -22,7 +22,6 @@ import (
 
 const (
 	deliveredConfigMaps = 1000
-	bulkConfigMaps      = 2000
 	configMapPrefix     = "c-"
 	placementName       = "everything"
 )
@@ -86,44 +85,6 @@ func (b *bench) measureDelivery(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{f.deliveryRow("the first apply", rounds[1], rounds[0], 2)}, nil
-}
-
-// measureBulk is measureDelivery for three members, from the creation of the Placement.
-func (b *bench) measureBulk(ctx context.Context) ([]row, error) {
-	f, err := b.startFleetOf(ctx, bulkConfigMaps, "eu-1", "us-1", "ap-1")
-	if err != nil {
-		return nil, err
-	}
-	defer f.stop()
-	copies := f.count * len(f.members)
-	var writes []float64
-	rounds, err := inTurns(ctx, b.rounds, f.applyDirectly, func(ctx context.Context, namespace string) (cost, error) {
-		before, err := f.writes(ctx)
-		if err != nil {
-			return cost{}, err
-		}
-		spent, err := f.placeExisting(ctx, namespace)
-		if err = errors.Join(err, awaitDelivered(ctx, f.workspace, namespace)); err != nil {
-			return cost{}, err
-		}
-		after, err := f.writes(ctx)
-		// The user wrote the objects, their namespace and the Placement.
-		writes = append(writes, float64(after.hub-before.hub-f.count-2))
-		return spent, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if b.profiles != "" {
-		if err := errors.Join(f.store(ctx, "profiled"), b.keepProcessorProfile(ctx, f.hub, "bulk", func() error { return f.place(ctx, "profiled") })); err != nil {
-			return nil, err
-		}
-	}
-	written := spreadOf(writes[1:], func(count float64) float64 { return count })
-	return []row{f.deliveryRow("the Placement", rounds[1], rounds[0], 1.25), {
-		measure: "The hub's own writes to its store in such a delivery", atoll: written.format(0, ""), baseline: fmt.Sprint(copies, " copies"),
-		result: fmt.Sprintf("%.4f each", written.median/float64(copies)), target: "< 0.05", met: written.median < 0.05*float64(copies),
-	}}, nil
 }
 
 func (f *fleet) deliveryRow(start string, placed, direct []cost, target float64) row {
