@@ -171,10 +171,11 @@ func TestTheAgentReachesTheHubThroughAProxy(t *testing.T) {
 		defer onward.Close()
 		passed.Add(1)
 		w.WriteHeader(http.StatusOK)
-		conn, _, _ := http.NewResponseController(w).Hijack()
+		// The server may have read the agent's next byte already.
+		conn, buffered, _ := http.NewResponseController(w).Hijack()
 		defer conn.Close()
 		go func() { _, _ = io.Copy(conn, onward) }()
-		_, _ = io.Copy(onward, conn)
+		_, _ = io.Copy(onward, buffered)
 	}))
 	t.Cleanup(proxy.Close)
 	settings := settingsFor(hub)
