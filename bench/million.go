@@ -7,8 +7,6 @@ import (
 	"log"
 	"math"
 	"time"
-
-	"github.com/prometheus/procfs"
 )
 
 const (
@@ -22,10 +20,10 @@ const (
 type fleetRun struct {
 	copies            int
 	delivery, restart cost
-	// grown is the memory that the delivery added, and peak the most that was ever resident.
-	grown         footprint
-	peak          float64
-	restartWrites int
+	// grown is the memory that the delivery added, and the peaks the most that was resident in it and in the restart.
+	grown             footprint
+	peak, restartPeak float64
+	restartWrites     int
 	// edits are rounds of those to the bulk, and lone of those before there was any.
 	edits, lone []editing
 	// beside are rounds of edits while a tenth of the members hang, and apart those while none does.
@@ -115,12 +113,7 @@ func (b *bench) deliverBulk(ctx context.Context, s *supply, idle time.Duration, 
 		return err
 	}
 	run.grown = footprint{after.resident - before.resident, after.live - before.live}
-	process, err := procfs.NewProc(s.Process().Pid)
-	if err != nil {
-		return err
-	}
-	status, err := process.NewStatus()
-	run.peak = float64(status.VmHWM)
+	run.peak, err = s.peak()
 	log.Printf("delivered %d copies in %s, which added %.0f MiB", run.copies, run.delivery.wall, run.grown.resident/(1<<20))
 	return errors.Join(err, b.keepProfiles(ctx, s.hub, fmt.Sprint(s.copies(), "-copies")))
 }
@@ -175,7 +168,10 @@ func (b *bench) restart(ctx context.Context, s *supply, run *fleetRun) (err erro
 	if run.restart, err = b.costOf(func() error { return errors.Join(s.Start(ctx), s.awaitSeen(ctx, s.copies())) }); err != nil {
 		return err
 	}
-	err = pause(ctx, statusLag)
+	if err := pause(ctx, statusLag); err != nil {
+		return err
+	}
 	run.restartWrites = s.Members.Counts().Minus(before).Writes
+	run.restartPeak, err = s.peak()
 	return err
 }

@@ -31,12 +31,13 @@ func growthRow(what string, smaller, largest []fleetRun, of func(fleetRun) cost)
 }
 
 func sizeNote(runs []fleetRun) string {
-	return fmt.Sprintf("%d copies: delivery %s, the hub's CPU %s, restart %s, added live heap %s, peak %s", runs[0].copies,
+	return fmt.Sprintf("%d copies: delivery %s, the hub's CPU %s, restart %s, added live heap %s, peak %s, and %s in the restart", runs[0].copies,
 		spreadOf(runs, func(r fleetRun) float64 { return r.delivery.seconds() }).format(1, " s"),
 		spreadOf(runs, func(r fleetRun) float64 { return r.delivery.cpu[hubProgram].Seconds() }).format(1, " s"),
 		spreadOf(runs, func(r fleetRun) float64 { return r.restart.seconds() }).format(1, " s"),
 		spreadOf(runs, func(r fleetRun) float64 { return r.grown.live / (1 << 20) }).format(0, " MiB"),
-		spreadOf(runs, func(r fleetRun) float64 { return r.peak / (1 << 20) }).format(0, " MiB"))
+		spreadOf(runs, func(r fleetRun) float64 { return r.peak / (1 << 20) }).format(0, " MiB"),
+		spreadOf(runs, func(r fleetRun) float64 { return r.restartPeak / (1 << 20) }).format(0, " MiB"))
 }
 
 func copyMemoryRow(runs []fleetRun) row {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -104,6 +105,16 @@ func (s *supply) awaitSeen(ctx context.Context, copies int) error {
 		delivered := metrics.Sum("atoll_copies", "state=Delivered")
 		return delivered > float64(copies) && delivered == metrics.Sum("atoll_copies") && metrics.Sum("atoll_controller_waiting_keys") == 0, err
 	})
+}
+
+// peak returns the most bytes that the hub's process has had resident.
+func (s *supply) peak() (float64, error) {
+	process, err := procfs.NewProc(s.Process().Pid)
+	if err != nil {
+		return 0, err
+	}
+	status, err := process.NewStatus()
+	return float64(status.VmHWM), err
 }
 
 // footprint is the hub's memory, in bytes.

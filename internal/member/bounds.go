@@ -26,7 +26,7 @@ func (p *packed) weight() int {
 	if p == nil {
 		return 0
 	}
-	return max(leastWeight, p.heft+len(p.uid)+len(p.version)+len(p.mark)+weigh(p.status))
+	return max(leastWeight, p.heft+len(p.uid)+len(p.version)+len(p.written.Value().mark)+weigh(p.status))
 }
 
 func weigh(node any) int {

@@ -43,9 +43,14 @@ func (c *Client) Request(method string) *rest.Request {
 	return c.rest.Verb(method).NamespaceIfScoped(c.namespace, c.namespace != "").Resource(c.kind.Resource)
 }
 
-// List returns one page of the objects.
-func (c *Client) List(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	return c.read(options).Do(ctx).Get()
+// page fetches one page of the objects.
+func (c *Client) page(ctx context.Context, options metav1.ListOptions) (page, error) {
+	result := c.read(options).Do(ctx)
+	if err := result.Error(); err != nil {
+		return page{}, err
+	}
+	body, err := result.Raw()
+	return page{size: len(body), decode: result.Get}, err
 }
 
 // Watch follows the objects.

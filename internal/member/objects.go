@@ -76,7 +76,7 @@ func NewObjects(r *reconcile.Runtime, members *Table) *Objects {
 		members: members,
 		needs:   reconcile.NewTable[need, struct{}](r, nil),
 		views:   reconcile.NewTable[Query](r, func(a, b *view) bool { return a == b }),
-		streams: streams{shapes: newShapes(), running: map[streamKey]*stream{}},
+		streams: streams{packer: newPacker(), running: map[streamKey]*stream{}},
 		status:  reconcile.NewSignal[Query](r),
 		changed: reconcile.NewSignal[ObjectKey](r),
 		deleted: reconcile.NewTable[ObjectKey](r, func(a, b *Object) bool { return a == b }),

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"maps"
 	"reflect"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"unique"
 	"weak"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,11 +22,34 @@ import (
 // only what is its own, and they share the rest.
 type packed struct {
 	*shape
-	uid           types.UID
-	version, mark string
-	// times are the creation's and those of the field managers, in Unix seconds.
-	times  []int64
-	status any
+	uid     types.UID
+	version string
+	written unique.Handle[moments]
+	status  any
+}
+
+// moments tell when a copy was written, which is the same for most that were sent together.
+type moments struct {
+	mark string
+	// times are the creation's and those of the field managers, as varints of Unix seconds. Any that is left out is 0.
+	times string
+}
+
+func momentsOf(object *Object) moments {
+	times := binary.AppendVarint(nil, object.CreationTimestamp.Unix())
+	for _, entry := range object.ManagedFields {
+		if entry.Time != nil {
+			times = binary.AppendVarint(times, entry.Time.Unix())
+		}
+	}
+	return moments{object.Annotations[fleetv1.SentFromAnnotation], string(times)}
+}
+
+// nextTime takes the first of the times.
+func (m *moments) nextTime() metav1.Time {
+	seconds, length := binary.Varint([]byte(m.times))
+	m.times = m.times[length:]
+	return metav1.Unix(seconds, 0)
 }
 
 // shape is an Object without what packed holds. It is never changed.
@@ -47,18 +72,12 @@ func newShapes() *shapes {
 
 // pack leaves the object as it is.
 func (s *shapes) pack(object *Object) *packed {
-	p := &packed{
-		uid: object.UID, version: object.ResourceVersion, mark: object.Annotations[fleetv1.SentFromAnnotation],
-		times: make([]int64, 1+len(object.ManagedFields)), status: object.Content["status"],
+	// One allocation holds both.
+	id, split := string(object.UID)+object.ResourceVersion, len(object.UID)
+	return &packed{
+		shape: s.share(withOwn(object, &packed{written: unique.Make(moments{})})),
+		uid:   types.UID(id[:split]), version: id[split:], written: unique.Make(momentsOf(object)), status: object.Content["status"],
 	}
-	p.times[0] = object.CreationTimestamp.Unix()
-	for i, entry := range object.ManagedFields {
-		if entry.Time != nil {
-			p.times[1+i] = entry.Time.Unix()
-		}
-	}
-	p.shape = s.share(withOwn(object, &packed{times: make([]int64, len(p.times))}))
-	return p
 }
 
 // is reports whether this version of an object was packed. p may be nil.
@@ -76,27 +95,27 @@ func (p *packed) object() *Object {
 
 // withOwn returns an object with other values in those of its fields that packed holds. The two share all else.
 func withOwn(object *Object, own *packed) *Object {
-	o := *object
+	o, written := *object, own.written.Value()
 	o.UID, o.ResourceVersion = own.uid, own.version
-	if !o.CreationTimestamp.IsZero() {
-		o.CreationTimestamp = metav1.Unix(own.times[0], 0)
+	if created := written.nextTime(); !o.CreationTimestamp.IsZero() {
+		o.CreationTimestamp = created
 	}
 	o.ManagedFields = slices.Clone(o.ManagedFields)
 	for i, entry := range o.ManagedFields {
 		if entry.Time != nil {
-			o.ManagedFields[i].Time = new(metav1.Unix(own.times[1+i], 0))
+			o.ManagedFields[i].Time = new(written.nextTime())
 		}
 	}
 	if _, marked := o.Annotations[fleetv1.SentFromAnnotation]; marked {
 		o.Annotations = maps.Clone(o.Annotations)
-		o.Annotations[fleetv1.SentFromAnnotation] = own.mark
+		o.Annotations[fleetv1.SentFromAnnotation] = written.mark
 	}
 	if metadata, has := o.Content["metadata"].(map[string]any); has {
 		metadata = replaced(metadata, map[string]any{
 			"uid": string(own.uid), "resourceVersion": own.version, "creationTimestamp": o.CreationTimestamp.UTC().Format(time.RFC3339),
 		})
 		if annotations, has := metadata["annotations"].(map[string]any); has {
-			metadata["annotations"] = replaced(annotations, map[string]any{fleetv1.SentFromAnnotation: own.mark})
+			metadata["annotations"] = replaced(annotations, map[string]any{fleetv1.SentFromAnnotation: written.mark})
 		}
 		o.Content = replaced(o.Content, map[string]any{"metadata": metadata, "status": own.status})
 	}

@@ -47,7 +47,7 @@ func sourcesOf(query Query, m Member, lent bool) map[string]streamKey {
 
 // streams runs each watch once, for as long as it has a user.
 type streams struct {
-	shapes *shapes
+	packer *packer
 
 	mu      sync.Mutex
 	running map[streamKey]*stream
@@ -59,7 +59,7 @@ func (all *streams) acquire(key streamKey) (*stream, error) {
 	s := all.running[key]
 	if s == nil {
 		var err error
-		if s, err = startStream(key, all.shapes); err != nil {
+		if s, err = startStream(key, all.packer); err != nil {
 			return nil, err
 		}
 		all.running[key] = s

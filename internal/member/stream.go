@@ -9,7 +9,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -42,9 +41,9 @@ type streamKey struct {
 // stream lists and watches for any number of views, and keeps their objects. It is not client-go's reflector,
 // which hides a failing watch from its store: here that makes the objects unknown.
 type stream struct {
-	key    streamKey
-	shapes *shapes
-	list   func(context.Context, metav1.ListOptions) (runtime.Object, error)
+	key streamKey
+	*packer
+	list   func(context.Context, metav1.ListOptions) (page, error)
 	follow func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -65,9 +64,9 @@ type stream struct {
 	weight int
 }
 
-func startStream(key streamKey, shapes *shapes) (*stream, error) {
+func startStream(key streamKey, packer *packer) (*stream, error) {
 	s := &stream{
-		key: key, shapes: shapes, done: make(chan struct{}), hurry: make(chan struct{}, 1),
+		key: key, packer: packer, done: make(chan struct{}), hurry: make(chan struct{}, 1),
 		unknown: ErrUnsynced, present: shelf{homes: map[string]map[string]*packed{}}, views: map[string]sets.Set[*view]{},
 	}
 	if err := s.connect(); err != nil {
@@ -83,7 +82,7 @@ func startStream(key streamKey, shapes *shapes) (*stream, error) {
 func (s *stream) connect() error {
 	if !s.key.metadataOnly {
 		client, err := NewClient(s.key.connection, s.key.kind, s.key.namespace)
-		s.list, s.follow = client.List, client.Watch
+		s.list, s.follow = client.page, client.Watch
 		return err
 	}
 	client, err := metadata.NewForConfig(s.key.connection.Config())
@@ -91,8 +90,9 @@ func (s *stream) connect() error {
 		return err
 	}
 	resource := client.Resource(s.key.kind.GroupVersionResource()).Namespace(s.key.namespace)
-	s.list = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return resource.List(ctx, options)
+	s.list = func(ctx context.Context, options metav1.ListOptions) (page, error) {
+		list, err := resource.List(ctx, options)
+		return page{decode: func() (runtime.Object, error) { return list, nil }}, err
 	}
 	s.follow = resource.Watch
 	return nil
@@ -159,38 +159,6 @@ func explain(err error) error {
 		// The text of a network error holds ports that differ each time.
 		return errors.New("the member does not answer a list or a watch")
 	}
-}
-
-func (s *stream) relist(ctx context.Context, limit int64) error {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	var objects []*packed
-	var weight int
-	for options := (metav1.ListOptions{LabelSelector: s.key.labels, FieldSelector: s.key.fields, Limit: limit}); weight <= heaviestStream; {
-		page, err := s.list(ctx, options)
-		if err != nil {
-			return err
-		}
-		listMeta, err := meta.ListAccessor(page)
-		if err != nil {
-			return err
-		}
-		listed, err := ObjectsOf(page)
-		if err != nil {
-			return err
-		}
-		// Empty pages count too, so that they come to an end.
-		weight += leastWeight
-		for _, object := range listed {
-			kept := s.shapes.pack(object)
-			objects, weight = append(objects, kept), weight+kept.weight()
-		}
-		if options.Continue = listMeta.GetContinue(); options.Continue == "" && weight <= heaviestStream {
-			s.replace(objects, listMeta.GetResourceVersion())
-			return nil
-		}
-	}
-	return errTooMuch
 }
 
 // watchOnce follows one watch request to its end.
