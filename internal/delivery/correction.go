@@ -40,7 +40,7 @@ func (w Want) hasNoShare() bool {
 }
 
 func (s *sending) compare(live *member.Object, autoscaled bool) (*drift.Comparison, error) {
-	comparison, err := drift.Compare(s.want.Manifest, live)
+	comparison, err := s.comparer.Compare(s.want.Manifest, live)
 	if err == nil && autoscaled {
 		comparison.LeaveReplicas()
 	}

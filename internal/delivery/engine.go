@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	fleetv1 "github.com/atoll-dev/atoll/api/fleet/v1alpha1"
+	"github.com/atoll-dev/atoll/internal/delivery/drift"
 	"github.com/atoll-dev/atoll/internal/delivery/health"
 	"github.com/atoll-dev/atoll/internal/delivery/stamp"
 	"github.com/atoll-dev/atoll/internal/member"
@@ -39,6 +40,7 @@ type Engine struct {
 	paused   *reconcile.Index[store.Key, store.Key, *fleetv1.Cluster]
 	rulesFor *reconcile.Index[ruledKind, store.Key, *fleetv1.HealthRule]
 	rules    *health.Rules
+	comparer *drift.Comparer
 
 	claimedKinds map[schema.GroupKind]bool
 	selectionsOf *reconcile.Index[Subject, SelectionKey, Selection]
@@ -91,6 +93,7 @@ func New(r *reconcile.Runtime, members *member.Table) *Engine {
 		paused:       reconcile.NewStoredIndex(reconcile.NewStored[*fleetv1.Cluster](r, fleetv1.ClusterResource), ifPaused),
 		rulesFor:     reconcile.NewStoredIndex(reconcile.NewStored[*fleetv1.HealthRule](r, fleetv1.HealthRuleResource), kindOfRule),
 		rules:        health.NewRules(),
+		comparer:     drift.NewComparer(),
 		creating:     reconcile.NewTable[Copy, struct{}](r, nil),
 		leftovers:    newLeftovers(r),
 		awaited:      newAwaited(r),

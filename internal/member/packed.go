@@ -145,7 +145,7 @@ func (s *shapes) share(common *Object) *shape {
 	s.mu.Lock()
 	known := s.known[sum].Value()
 	s.mu.Unlock()
-	if known != nil && reflect.DeepEqual(&known.common, common) {
+	if known != nil && isSame(known.common.Content, common.Content) && reflect.DeepEqual(known.common.ManagedFields, common.ManagedFields) {
 		return known
 	}
 	made := newShape(common)
@@ -166,6 +166,19 @@ func (s *shapes) forget(sum uint64) {
 	if s.known[sum].Value() == nil {
 		delete(s.known, sum)
 	}
+}
+
+// isSame compares content without the memory that reflect.DeepEqual takes to find cycles.
+func isSame(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, isSame)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, isSame)
+	}
+	return a == b
 }
 
 // hash is the same for equal content, in whatever order its maps are read.

@@ -2,6 +2,7 @@ package member
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"testing"
@@ -52,5 +53,20 @@ func TestCopiesShareTheirContentAndEachComesBackWhole(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestContentIsTheSameOnlyIfEveryValueIs(t *testing.T) {
+	texts := []string{`{}`, `[]`, `null`, `1`, `"1"`, `{"a": null}`, `{"b": null}`, `{"a": [1, 2]}`, `{"a": [2, 1]}`, `{"a": [1]}`, `{"a": {"b": true}}`}
+	for _, one := range texts {
+		for _, other := range texts {
+			var a, b any
+			if err := errors.Join(json.Unmarshal([]byte(one), &a), json.Unmarshal([]byte(other), &b)); err != nil {
+				t.Fatal(err)
+			}
+			if isSame(a, b) != (one == other) {
+				t.Errorf("%s and %s are the same: %t", one, other, isSame(a, b))
+			}
+		}
 	}
 }

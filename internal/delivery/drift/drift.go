@@ -6,7 +6,6 @@
 package drift
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -23,6 +22,7 @@ type Comparison struct {
 	want *manifest.Manifest
 	live *member.Object
 	// ours are the fields of the hub's entry, and others those of every other entry but the status's.
+	// The sets are shared, and never changed.
 	ours   *fieldpath.Set
 	others []manager
 	// autoscaled leaves replicas to the member.
@@ -34,27 +34,6 @@ type Comparison struct {
 type manager struct {
 	name   string
 	fields *fieldpath.Set
-}
-
-// Compare reads a copy's managedFields.
-func Compare(want *manifest.Manifest, live *member.Object) (*Comparison, error) {
-	c := &Comparison{want: want, live: live, ours: fieldpath.NewSet()}
-	for _, entry := range live.ManagedFields {
-		if entry.Subresource == "status" {
-			continue
-		}
-		fields, err := manifest.Managed(entry)
-		if err != nil {
-			return nil, fmt.Errorf("read the copy's managedFields: %w", err)
-		}
-		if stamp.Applied(entry) {
-			c.ours = fields
-		} else {
-			c.others = append(c.others, manager{entry.Manager, fields})
-		}
-	}
-	c.left = append(c.ignoredRoots(), c.filledValues()...)
-	return c, nil
 }
 
 // Outdated reports whether the copy was made from other content.

@@ -85,10 +85,13 @@ func (b *bench) edit(manager, value string, path ...string) {
 	b.live = edited
 }
 
+// comparer is shared, so that a comparison which changed what it parsed would spoil the next.
+var comparer = drift.NewComparer()
+
 func (b *bench) compare() *drift.Comparison {
 	live, err := member.NewObject(b.live.DeepCopy())
 	b.must(err)
-	comparison, err := drift.Compare(b.want, live)
+	comparison, err := comparer.Compare(b.want, live)
 	b.must(err)
 	return comparison
 }
