@@ -2,7 +2,9 @@ package member
 
 import (
 	"context"
+	"hash/maphash"
 	goruntime "runtime"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -25,20 +27,38 @@ type page struct {
 type packer struct {
 	shapes *shapes
 	turns  *semaphore.Weighted
+	// A page asks for a turn from the front of its workspace's line, so that a long line delays no other.
+	lines [256]*semaphore.Weighted
 }
 
 func newPacker() *packer {
-	return &packer{shapes: newShapes(), turns: semaphore.NewWeighted(int64(goruntime.GOMAXPROCS(0)))}
+	cores := int64(goruntime.GOMAXPROCS(0))
+	p := &packer{shapes: newShapes(), turns: semaphore.NewWeighted(cores)}
+	for i := range p.lines {
+		p.lines[i] = semaphore.NewWeighted(cores)
+	}
+	return p
+}
+
+func (p *packer) lineOf(workspace string) *semaphore.Weighted {
+	return p.lines[maphash.String(p.shapes.seed, workspace)%uint64(len(p.lines))]
 }
 
 // packPage returns a page's objects, and where the list goes on.
-func (p *packer) packPage(ctx context.Context, arrived page) ([]*packed, metav1.ListMeta, error) {
-	if arrived.size > lightPage {
-		if err := p.turns.Acquire(ctx, 1); err != nil {
+func (p *packer) packPage(ctx context.Context, workspace string, arrived page) ([]*packed, metav1.ListMeta, error) {
+	if arrived.size <= lightPage {
+		return p.packNow(arrived)
+	}
+	for _, gate := range []*semaphore.Weighted{p.lineOf(workspace), p.turns} {
+		if err := gate.Acquire(ctx, 1); err != nil {
 			return nil, metav1.ListMeta{}, err
 		}
-		defer p.turns.Release(1)
+		defer gate.Release(1)
 	}
+	return p.packNow(arrived)
+}
+
+func (p *packer) packNow(arrived page) ([]*packed, metav1.ListMeta, error) {
 	list, err := arrived.decode()
 	if err != nil {
 		return nil, metav1.ListMeta{}, err
@@ -58,17 +78,20 @@ func (p *packer) packPage(ctx context.Context, arrived page) ([]*packed, metav1.
 	return objects, metav1.ListMeta{ResourceVersion: place.GetResourceVersion(), Continue: place.GetContinue()}, nil
 }
 
+// relist gives the member listTimeout for all pages together. The wait for a turn does not count.
 func (s *stream) relist(ctx context.Context, limit int64) error {
 	var objects []*packed
-	var weight int
+	weight, patience := 0, listTimeout
 	for options := (metav1.ListOptions{LabelSelector: s.key.labels, FieldSelector: s.key.fields, Limit: limit}); weight <= heaviestStream; {
-		request, cancel := context.WithTimeout(ctx, listTimeout)
+		deadline := time.Now().Add(patience)
+		request, cancel := context.WithDeadline(ctx, deadline)
 		arrived, err := s.list(request, options)
 		cancel()
 		if err != nil {
 			return err
 		}
-		listed, place, err := s.packPage(ctx, arrived)
+		patience = time.Until(deadline)
+		listed, place, err := s.packPage(ctx, s.key.workspace, arrived)
 		if err != nil {
 			return err
 		}

@@ -56,6 +56,15 @@ func TestCopiesShareTheirContentAndEachComesBackWhole(t *testing.T) {
 	}
 }
 
+func TestCopiesWhoseManagersOwnOtherFieldsShareNoShape(t *testing.T) {
+	all, other := newShapes(), copyOn(t, 2, "web:1", &appsv1.Deployment{})
+	other.ManagedFields[0].FieldsV1.SetRawString(`{"f:metadata": {}}`)
+
+	if one := all.pack(copyOn(t, 1, "web:1", &appsv1.Deployment{})); all.pack(other).shape == one.shape {
+		t.Error("they share one")
+	}
+}
+
 func TestContentIsTheSameOnlyIfEveryValueIs(t *testing.T) {
 	texts := []string{`{}`, `[]`, `null`, `1`, `"1"`, `{"a": null}`, `{"b": null}`, `{"a": [1, 2]}`, `{"a": [2, 1]}`, `{"a": [1]}`, `{"a": {"b": true}}`}
 	for _, one := range texts {

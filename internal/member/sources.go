@@ -23,10 +23,12 @@ func (k Kind) home(namespace, name string) string {
 // granted, or lent, they are the same whoever asks and whatever the namespace.
 func sourcesOf(query Query, m Member, lent bool) map[string]streamKey {
 	key := streamKey{
-		connection: m.Connection.Owners(), memberID: m.ID,
+		connection: m.Connection.Owners(), memberID: m.ID, workspace: query.Cluster.Workspace,
 		kind: query.Kind, labels: query.Labels, fields: query.Fields, metadataOnly: query.MetadataOnly,
 	}
-	if !lent && !m.Scope.Granted() {
+	if m.Scope.Granted() {
+		key.workspace = m.Scope.Lender.Workspace
+	} else if !lent {
 		key.namespace, key.labels = query.Namespace, strings.Trim(query.Labels+","+query.Own, ",")
 	}
 	if m.Scope == nil {

@@ -31,8 +31,9 @@ const (
 
 // streamKey is what one watch asks of which member.
 type streamKey struct {
-	connection                *Connection
-	memberID                  string
+	connection *Connection
+	// workspace is the one that owns the connection.
+	memberID, workspace       string
 	kind                      Kind
 	namespace, labels, fields string
 	metadataOnly              bool
