@@ -54,14 +54,18 @@ func (m memory) String() string {
 	return fmt.Sprintf("%.0f MiB, of which %.0f are mapped files", m.resident(), m.mapped)
 }
 
+func statusOf(server *rig.Server) (procfs.ProcStatus, error) {
+	process, err := procfs.NewProc(server.Process().Pid)
+	if err != nil {
+		return procfs.ProcStatus{}, err
+	}
+	return process.NewStatus()
+}
+
 func memoryOf(servers ...*rig.Server) (memory, error) {
 	var m memory
 	for _, server := range servers {
-		process, err := procfs.NewProc(server.Process().Pid)
-		if err != nil {
-			return m, err
-		}
-		status, err := process.NewStatus()
+		status, err := statusOf(server)
 		if err != nil {
 			return m, err
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -109,11 +108,7 @@ func (s *supply) awaitSeen(ctx context.Context, copies int) error {
 
 // peak returns the most bytes that the hub's process has had resident.
 func (s *supply) peak() (float64, error) {
-	process, err := procfs.NewProc(s.Process().Pid)
-	if err != nil {
-		return 0, err
-	}
-	status, err := process.NewStatus()
+	status, err := statusOf(s.Server)
 	return float64(status.VmHWM), err
 }
 
